@@ -1,0 +1,1 @@
+"""How a model ships: the pipeline, remote code, model card and backends."""

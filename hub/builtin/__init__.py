@@ -1,0 +1,1 @@
+"""The weights of the built-in models, and their assembly."""

@@ -1,0 +1,1 @@
+"""Corpus builders, one file a format."""

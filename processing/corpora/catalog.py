@@ -1,0 +1,120 @@
+"""The corpora by name, loading one as a `DatasetDict`, and exporting it to Parquet."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import datasets
+from datasets.exceptions import DatasetGenerationError
+from datasets.table import embed_table_storage
+
+from ...modeling.base_classes import check_choice
+from ..text_files import read_lines
+from .builder import SPLIT_NAMES, CorpusBuilder, content_hash, find_splits
+from .conll import ConllBuilder
+from .flickr import FlickrCaptionsBuilder, FlickrPhrasesBuilder
+from .gmner import GmnerBuilder
+from .records import RecordsBuilder, rows_from_records
+from .rows import POST_FEATURES, Row
+from .twitter import ImagePostsBuilder, TwitterBuilder
+
+JSON_START = re.compile(r'\s*(\[\s*(\{\s*)?$|(\[\s*)?\{\s*")')
+
+
+class OwnDataBuilder(RecordsBuilder, ImagePostsBuilder):
+    """JSON records or columns, whichever a file holds."""
+
+    def read(self, path: Path) -> Iterator[Row]:
+        first_line = next((line for line in read_lines(path) if line.strip()), "")
+        is_json = path.suffix.lower() in (".json", ".jsonl") or JSON_START.match(first_line)
+        return (RecordsBuilder if is_json else ImagePostsBuilder).read(self, path)
+
+
+BUILDERS: dict[str, type[CorpusBuilder]] = {
+    "twitter2015": TwitterBuilder,
+    "twitter2017": TwitterBuilder,
+    "twitter_gmner": GmnerBuilder,
+    "cp_mner": ImagePostsBuilder,
+    "conll2003": ConllBuilder,
+    "genia": OwnDataBuilder,
+    "ace2004": OwnDataBuilder,
+    "ace2005": OwnDataBuilder,
+    "flickr30k_entities": FlickrCaptionsBuilder,
+    "flickr30k_phrases": FlickrPhrasesBuilder,
+    "own": OwnDataBuilder,
+}
+FOLDER_NAMES = {"flickr30k_phrases": "flickr30k_entities"}
+
+
+@dataclass
+class Corpus:
+    name: str
+    splits: datasets.DatasetDict
+    data_hash: str
+
+    def rows(self, split: str, limit: int | None = None, seed: int = 0) -> list[Row]:
+        """A split's rows, or a seeded sample of `limit` of them. Images stay undecoded."""
+        name = next((name for name, aliases in SPLIT_NAMES.items() if split in aliases), split)
+        if name not in self.splits:
+            raise ValueError(f"the corpus {self.name} has no {split} split; it has {', '.join(map(str, self.splits))}")
+        rows = self.splits[name].cast_column("image", datasets.Image(decode=False))
+        if limit is not None and limit < len(rows):
+            rows = rows.shuffle(seed=seed, keep_in_memory=True).select(range(limit), keep_in_memory=True)
+        return rows.to_list()
+
+
+def from_dataset(splits: Any, name: str = "own") -> Corpus:
+    """A `datasets` dataset in our own columns, or in any record layout, such as `tokens` and `ner_tags`."""
+    converted = datasets.DatasetDict()
+    for given, rows in ({"train": splits} if isinstance(splits, datasets.Dataset) else splits).items():
+        split = next((split for split, aliases in SPLIT_NAMES.items() if given in aliases), given)
+        converted[split] = rows if "source" in rows.features and "image" in rows.features else _convert(rows, split)
+    fingerprint = datasets.fingerprint.Hasher.hash([rows._fingerprint for rows in converted.values()])
+    return Corpus(name, converted, fingerprint)
+
+
+def _convert(rows: datasets.Dataset, split: str) -> datasets.Dataset:
+    if isinstance(rows.features.get("image"), datasets.Image):
+        rows = rows.cast_column("image", datasets.Image(decode=False))
+    names = dict(enumerate(getattr(getattr(rows.features.get("ner_tags"), "feature", None), "names", [])))
+    records = rows.to_list()
+    for record in records if names else []:
+        record["ner_tags"] = [names.get(tag, tag) for tag in record["ner_tags"]]
+    placed = ((f"{split}, row {number}", record) for number, record in enumerate(records, 1))
+    return datasets.Dataset.from_list(list(rows_from_records(placed)), features=POST_FEATURES)
+
+
+def _load_parquet(name: str, folder: Path) -> Corpus:
+    files = find_splits(folder)
+    splits = datasets.load_dataset("parquet", data_files={split: str(path) for split, path in files.items()})
+    return Corpus(name, from_dataset(splits).splits, content_hash(files.values()))
+
+
+def load_corpus(name: str, data_dir: str | Path, images_dir: str | Path | None = None, **options: Any) -> Corpus:
+    """`data_dir` is the corpus's folder, or one that holds a folder of its name. Parquet exports are read too."""
+    check_choice("corpus", name, BUILDERS)
+    nested = Path(data_dir) / FOLDER_NAMES.get(name, name)
+    folder = nested if nested.is_dir() else Path(data_dir)
+    for place in (folder / "data", folder):
+        if any(place.glob("*.parquet")):
+            return _load_parquet(name, place)
+    if (folder / "dataset_dict.json").exists():
+        return from_dataset(datasets.load_from_disk(str(folder)), name)
+    builder = BUILDERS[name](folder, images_dir, **options)
+    try:
+        builder.download_and_prepare()
+    except DatasetGenerationError as error:
+        raise (error.__cause__ or error) from None
+    return Corpus(name, builder.as_dataset(), builder.data_hash)
+
+
+def export_corpus(splits: datasets.DatasetDict, output_dir: Path) -> None:
+    """Parquet with the images embedded, laid out so that `load_dataset(output_dir)` restores the splits."""
+    if output_dir.exists() and any(output_dir.iterdir()):
+        raise FileExistsError(f"{output_dir} is not empty; choose a new folder")
+    (output_dir / "data").mkdir(parents=True)
+    for split, rows in splits.items():
+        embedded = rows.with_format("arrow").map(embed_table_storage, batched=True, load_from_cache_file=False)
+        embedded.with_format(None).to_parquet(output_dir / "data" / f"{split}-00000-of-00001.parquet")

@@ -1,0 +1,1 @@
+"""Training recipes, installed with the package."""
