@@ -1,6 +1,7 @@
 """What every config and model here shares: a format version, initialisation and saving with remote code."""
 
 from collections.abc import Collection
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ def check_choice(name: str, value: object, accepted: Collection[str]) -> None:
 
 class PortableConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
+    # Where the weights came from and what they scored; the model card is written from it.
+    provenance: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.format_version > FORMAT_VERSION:

@@ -74,9 +74,7 @@ class MnerConfig(PortableConfig):
     box_threshold: float = 0.1
     nested: bool = False
     handles: bool = True
-
-    # Where the weights came from and what they scored; the model card is written from it.
-    provenance: dict[str, Any] = field(default_factory=dict)
+    returned_types: list[str] | None = None  # the default of the call option `entity_types`
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)

@@ -22,9 +22,12 @@ class GrounderConfig(PortableConfig):
     nms_iou: float = 0.5
 
     def __post_init__(self, **kwargs: Any) -> None:
+        self.check_image_size()
+        super().__post_init__(**kwargs)
+
+    def check_image_size(self) -> None:
         if self.image_size < 32 or self.image_size % 32:
             raise ValueError(f"image_size must be a positive multiple of 32, got {self.image_size}")
-        super().__post_init__(**kwargs)
 
 
 class OwlViTGrounderConfig(GrounderConfig):

@@ -48,7 +48,9 @@ def candidate_table(sides: list[int], device: torch.device) -> Tensor:
     for number, (width, height) in enumerate(ANCHORS):
         side = sides[number // 3]
         cells = cell_corners(side, device).flatten(1).T
-        rows.append(torch.cat([cells, cells.new_tensor([side, width / 416, height / 416, number]).expand(side**2, 4)], 1))
+        rows.append(
+            torch.cat([cells, cells.new_tensor([side, width / 416, height / 416, number]).expand(side**2, 4)], 1)
+        )
     return torch.cat(rows)
 
 
@@ -136,7 +138,9 @@ class OneStageGrounder(Grounder):
         raw = torch.cat(outputs, 1).float()  # [Q,P,5]: tx, ty, tw, th, confidence
         table = candidate_table([level.shape[-1] for level in maps], raw.device)
         centres = (table[:, :2] + raw[..., :2].sigmoid()) / table[:, 2:3]
-        boxes = box_convert(torch.cat([centres, table[:, 3:5] * raw[..., 2:4].clamp(max=6).exp()], -1), "cxcywh", "xyxy")
+        boxes = box_convert(
+            torch.cat([centres, table[:, 3:5] * raw[..., 2:4].clamp(max=6).exp()], -1), "cxcywh", "xyxy"
+        )
         # The loss has one positive a phrase, so it takes the first gold box.
         loss = None if gold_boxes is None else yolo_loss(raw, table, gold_boxes[:, 0])
         return GrounderOutput(loss=loss, boxes=boxes, scores=raw[..., 4].softmax(1))

@@ -33,6 +33,7 @@ def head_loss(boxes: Tensor, logits: Tensor, gold: Tensor, gold_mask: Tensor) ->
 
 class OwlViTGrounder(Grounder):
     config_class = OwlViTGrounderConfig
+    HEADS = ("detector.class_head.", "detector.box_head.")  # all that training changes
 
     def __init__(self, config: OwlViTGrounderConfig, detector: Any = None) -> None:
         """`detector` is a pretrained OWL-ViT to build on; without it the weights are random."""

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from .configuration_mner import MnerConfig
 from .layers import ZeroEmbedding, masked_softmax
 
+FULL_ATTENTION = ("bert", "roberta", "xlm-roberta", "distilbert")
 NUM_CASES = 5  # see `case_of` in words.py
 
 
@@ -72,7 +73,12 @@ class Encoding(nn.Module):
 
     def read_words(self, encoder: Any, text: dict[str, Tensor]) -> Tensor:
         """One encoder pass over [R,L] pieces; keeps the first piece, and each word's first piece: [R,1+N,hidden]."""
-        inputs = {"attention_mask": text["attention_mask"]}
+        mask = text["attention_mask"]
+        if encoder.config.model_type in FULL_ATTENTION and encoder.config._attn_implementation == "sdpa":
+            mask = mask[
+                :, None, None
+            ].bool()  # given a plain mask, transformers reads it on the host to look for padding
+        inputs = {"attention_mask": mask}
         if self.case is None:
             inputs["input_ids"] = text["input_ids"]
         else:

@@ -16,7 +16,11 @@ def length_batches(lengths: Sequence[int], max_rows: int | None, max_pieces: int
         if batch:
             width = lengths[batch[0]]
             padding += width - lengths[index]
-            if len(batch) == max_rows or (len(batch) + 1) * width > max_pieces or padding > max_pieces * CALL_COST_SHARE:
+            if (
+                len(batch) == max_rows
+                or (len(batch) + 1) * width > max_pieces
+                or padding > max_pieces * CALL_COST_SHARE
+            ):
                 yield batch
                 batch, padding = [], 0
         batch.append(index)

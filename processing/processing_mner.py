@@ -193,7 +193,9 @@ class MnerProcessor(ProcessorMixin):
         stored = cls.get_processor_dict(name, subfolder=subfolder, **hub)[0]
         if "queries" not in stored:
             raise ValueError(f"{name} is not an mner checkpoint: it has no processor_config.json with queries")
-        processor = cls(load_tokenizer(name, subfolder, **hub), **stored | {k: kwargs[k] for k in stored if k in kwargs})
+        processor = cls(
+            load_tokenizer(name, subfolder, **hub), **stored | {k: kwargs[k] for k in stored if k in kwargs}
+        )
         if processor.has_grounder:
             processor.set_grounder_tokenizer(load_tokenizer(name, Path(subfolder, PHRASE_FOLDER).as_posix(), **hub))
         return processor

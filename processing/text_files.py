@@ -5,17 +5,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+ADVICE = "save it as UTF-8, or give `mner predict` its --encoding"
+
 
 def read_lines(path: Path, encoding: str = "utf-8-sig", newline: str | None = None) -> Iterator[str]:
+    name = encoding.removesuffix("-sig")
     try:
         with path.open(encoding=encoding, newline=newline) as file:
             for number, line in enumerate(file, 1):
                 if "\0" in line:
-                    raise ValueError(f"{path}, line {number}: it holds NUL bytes, so it is not {encoding} text")
+                    raise ValueError(f"{path}, line {number}: it holds NUL bytes, so it is not {name} text; {ADVICE}")
                 yield line
     except UnicodeError as error:
-        name = encoding.removesuffix("-sig")
-        raise ValueError(f"{path} is not {name} text ({error}); save it as UTF-8") from error
+        raise ValueError(f"{path} is not {name} text ({error}); {ADVICE}") from error
 
 
 def read_json(path: Path) -> Any:

@@ -11,7 +11,11 @@ import datasets
 
 from .rows import POST_FEATURES, Row
 
-SPLIT_NAMES = {"train": {"train"}, "validation": {"dev", "valid", "validation", "val", "testa"}, "test": {"test", "testb"}}
+SPLIT_NAMES = {
+    "train": {"train"},
+    "validation": {"dev", "valid", "validation", "val", "testa"},
+    "test": {"test", "testb"},
+}
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif")
 
 

@@ -53,16 +53,25 @@ class Corpus:
     name: str
     splits: datasets.DatasetDict
     data_hash: str
+    files: tuple[Path, ...] = ()
 
-    def rows(self, split: str, limit: int | None = None, seed: int = 0) -> list[Row]:
-        """A split's rows, or a seeded sample of `limit` of them. Images stay undecoded."""
+    def counts(self) -> dict[str, dict[str, int]]:
+        counts = {}
+        for split in map(str, self.splits):
+            rows = self.rows(split)
+            key = "phrases" if "phrases" in rows[0] else "entities"
+            images = sum(row["image"] is not None for row in rows)
+            counts[split] = {"rows": len(rows), key: sum(len(row[key]) for row in rows), "images": images}
+        return counts
+
+    def rows(self, split: str) -> list[Row]:
+        """A split's rows, with the images left undecoded."""
         name = next((name for name, aliases in SPLIT_NAMES.items() if split in aliases), split)
         if name not in self.splits:
             raise ValueError(f"the corpus {self.name} has no {split} split; it has {', '.join(map(str, self.splits))}")
-        rows = self.splits[name].cast_column("image", datasets.Image(decode=False))
-        if limit is not None and limit < len(rows):
-            rows = rows.shuffle(seed=seed, keep_in_memory=True).select(range(limit), keep_in_memory=True)
-        return rows.to_list()
+        if not len(self.splits[name]):
+            raise ValueError(f"the {split} split of the corpus {self.name} is empty")
+        return self.splits[name].to_list()
 
 
 def from_dataset(splits: Any, name: str = "own") -> Corpus:
@@ -107,14 +116,14 @@ def load_corpus(name: str, data_dir: str | Path, images_dir: str | Path | None =
         builder.download_and_prepare()
     except DatasetGenerationError as error:
         raise (error.__cause__ or error) from None
-    return Corpus(name, builder.as_dataset(), builder.data_hash)
+    return Corpus(name, builder.as_dataset(), builder.data_hash, tuple(builder.split_files().values()))
 
 
 def export_corpus(splits: datasets.DatasetDict, output_dir: Path) -> None:
     """Parquet with the images embedded, laid out so that `load_dataset(output_dir)` restores the splits."""
     if output_dir.exists() and any(output_dir.iterdir()):
         raise FileExistsError(f"{output_dir} is not empty; choose a new folder")
+    embedded = splits.with_format("arrow").map(embed_table_storage, batched=True, load_from_cache_file=False)
     (output_dir / "data").mkdir(parents=True)
-    for split, rows in splits.items():
-        embedded = rows.with_format("arrow").map(embed_table_storage, batched=True, load_from_cache_file=False)
-        embedded.with_format(None).to_parquet(output_dir / "data" / f"{split}-00000-of-00001.parquet")
+    for split, rows in embedded.with_format(None).items():
+        rows.to_parquet(output_dir / "data" / f"{split}-00000-of-00001.parquet")

@@ -13,7 +13,9 @@ IMAGE_LINE = "IMGID:"
 
 
 def _word_and_tag(line: str, place: str) -> tuple[str, str]:
-    fields = [field.strip(" ") for field in re.split(r"\t+" if "\t" in line.strip(" \t") else "[ \t]+", line.strip(" \t"))]
+    fields = [
+        field.strip(" ") for field in re.split(r"\t+" if "\t" in line.strip(" \t") else "[ \t]+", line.strip(" \t"))
+    ]
     if len(fields) == 1 and line[0] in " \t" and TAG.fullmatch(fields[0]):
         return " ", fields[0]  # a space, in a corpus of one character a word
     if len(fields) == 1:

@@ -52,7 +52,11 @@ class FlickrPhrasesBuilder(FlickrCaptionsBuilder):
     def read(self, path: Path) -> Iterator[Row]:
         for name in "".join(read_lines(path)).split():
             phrases = [
-                {"phrase": row["text"][entity["start"] : entity["end"]], "type": entity["type"], "boxes": entity["boxes"]}
+                {
+                    "phrase": row["text"][entity["start"] : entity["end"]],
+                    "type": entity["type"],
+                    "boxes": entity["boxes"],
+                }
                 for row in self.captions(name)
                 for entity in row["entities"]
                 if entity["boxes"]

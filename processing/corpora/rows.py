@@ -42,7 +42,14 @@ def text_row(source: str, text: Any, spans: Iterable[tuple[Any, Any, Any]]) -> R
     for start, end, name in spans:
         check_span(start, end, name, len(text), "characters", source)
         entities[start, end, name.strip()] = {"start": start, "end": end, "type": name.strip(), "boxes": []}
-    return {"id": source, "source": source, "text": text, "words": None, "entities": [*entities.values()], "image": None}
+    return {
+        "id": source,
+        "source": source,
+        "text": text,
+        "words": None,
+        "entities": [*entities.values()],
+        "image": None,
+    }
 
 
 def word_row(source: str, words: Any, spans: Iterable[tuple[Any, Any, Any]]) -> Row:

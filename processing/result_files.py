@@ -1,0 +1,84 @@
+"""Writes rows with their results: JSON Lines, CSV or Parquet."""
+
+import base64
+import csv
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+import pyarrow.parquet
+
+Record = dict[str, Any]
+OUTPUT_SUFFIXES = (".jsonl", ".csv", ".parquet")
+ROWS_PER_GROUP = 4096
+BOX = pyarrow.struct([(corner, pyarrow.int32()) for corner in ("xmin", "ymin", "xmax", "ymax")])
+ENTITIES = pyarrow.list_(
+    pyarrow.struct(
+        [
+            *[("entity_group", pyarrow.string()), ("word", pyarrow.string())],
+            *[("start", pyarrow.int32()), ("end", pyarrow.int32()), ("score", pyarrow.float64())],
+            *[("box", BOX), ("box_score", pyarrow.float64())],
+        ]
+    )
+)
+FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
+
+
+def _json_text(value: Any) -> str:
+    """For what JSON has no form of: bytes as base64, and dates and decimals as they print."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=_json_text)
+
+
+def csv_cell(value: Any) -> str:
+    """A cell that a spreadsheet would run as a formula gets a leading apostrophe, which makes it text."""
+    if value is None:
+        return ""
+    text = to_json(value) if isinstance(value, list | dict | bool) else _json_text(value)
+    return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def write_json_lines(path: Path, rows: Iterable[Record]) -> None:
+    # Half a surrogate pair, as in a cut-off emoji, has no UTF-8 form; this writes it as JSON's own escape.
+    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        file.writelines(to_json(row) + "\n" for row in rows)
+
+
+def write_csv(path: Path, rows: Iterable[Record], columns: list[str], with_bom: bool) -> None:
+    with path.open("w", encoding="utf-8-sig" if with_bom else "utf-8", errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(csv_cell, columns))
+        writer.writerows([csv_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def _groups(rows: Iterable[Record]) -> Iterator[list[Record]]:
+    rows = iter(rows)
+    while group := list(islice(rows, ROWS_PER_GROUP)):
+        yield group
+
+
+def infer_schema(read: Callable[[], Iterable[Record]], columns: list[str]) -> pyarrow.Schema:
+    """The Parquet types that fit every row."""
+    types = {column: pyarrow.schema([(column, pyarrow.null())]) for column in columns}
+    for group in _groups(read()):
+        for column in columns:
+            try:
+                found = pyarrow.schema([(column, pyarrow.array([row.get(column) for row in group]).type)])
+                types[column] = pyarrow.unify_schemas([types[column], found], promote_options="permissive")
+            except (pyarrow.ArrowException, OverflowError, UnicodeError) as error:
+                raise ValueError(f"Parquet cannot hold the column {column!r} ({error}); write .jsonl") from error
+    return pyarrow.schema([schema.field(0) for schema in types.values()])
+
+
+def write_parquet(path: Path, rows: Iterable[Record], schema: pyarrow.Schema) -> None:
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        for group in _groups(rows):
+            writer.write_table(pyarrow.Table.from_pylist(group, schema))
