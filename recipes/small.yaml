@@ -3,7 +3,7 @@ corpus: [twitter2015, twitter2017]
 ignore_handles_in: [twitter2015]
 encoder: sentence-transformers/all-MiniLM-L6-v2
 case_embedding: true
-grounder: owlvit
+grounder: none  # trained on text; packing joins it to the built-in grounder
 reader_size: 192
 match_size: 96
 lora_rank: 64

@@ -7,7 +7,8 @@ from peft import LoraConfig, get_peft_model
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from ..hub.builtin.assemble import resolve_model
+from ..hub.builtin.assemble import LORA_SCALE, resolve_model
+from ..hub.quiet import quiet_loading
 from ..modeling.configuration_mner import MnerConfig
 from ..modeling.modeling_mner import MnerModel
 from ..processing.processing_mner import MnerProcessor
@@ -15,12 +16,14 @@ from ..processing.queries import default_query, default_visual_prompt
 from .recipe import SECTIONS, Recipe
 
 # Chosen again on each run's own dev posts, never inherited.
-NOT_INHERITED = ("entity_types", "threshold")
+NOT_INHERITED = ("entity_types", "returned_types", "threshold")
 
 
 def load_start(recipe: Recipe) -> tuple[MnerModel, MnerProcessor] | None:
     if recipe.run.init_from is None:
         return None
+    if "encoder" in recipe.given:
+        raise ValueError("init_from brings its own encoder; to use another, add --init_from null")
     folder = resolve_model(recipe.run.init_from)
     return MnerModel.from_pretrained(folder, dtype=torch.float32), MnerProcessor.from_pretrained(folder)
 
@@ -31,7 +34,8 @@ def _pretrained_encoder(recipe: Recipe) -> tuple[Any, Any]:
     if recipe.run.encoder_dropout is not None:
         rates = [key for key, value in config.to_dict().items() if "dropout" in key and isinstance(value, float)]
         config.update(dict.fromkeys(rates, recipe.run.encoder_dropout))
-    encoder = AutoModel.from_pretrained(name, config=config, dtype=torch.float32, trust_remote_code=False)
+    with quiet_loading():
+        encoder = AutoModel.from_pretrained(name, config=config, dtype=torch.float32, trust_remote_code=False)
     return encoder, AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
@@ -42,7 +46,8 @@ def _inherit_weights(model: MnerModel, start: MnerModel) -> None:
     fitting = {
         name: weight
         for name, weight in start.state_dict().items()
-        if shapes.get(name) == weight.shape and (name.startswith("encoding.") or keeps_heads and name.startswith("reader."))
+        if shapes.get(name) == weight.shape
+        and (name.startswith("encoding.") or keeps_heads and name.startswith("reader."))
     }
     model.load_state_dict(fitting, strict=False)
 
@@ -63,10 +68,11 @@ def _processor(recipe: Recipe, config: MnerConfig, tokenizer: Any, start: tuple[
     asked = [queries.get(name) or default_query(name, recipe.corpora[0], run.query_style) for name in names]
     if twins := [name for name, query in zip(names, asked, strict=True) if asked.count(query) > 1]:
         raise ValueError(f"the types {', '.join(twins)} have the same query; merge them, or set `queries`")
+    shown = asked if run.ground_with_queries else [prompts.get(name) or default_visual_prompt(name) for name in names]
     return MnerProcessor(
         tokenizer,
         queries=asked,
-        visual_prompts=[prompts.get(name) or default_visual_prompt(name) for name in names],
+        visual_prompts=shown,
         encoding=config.encoding,
         window_margin=max(16, config.max_span_width),
         **sizes,  # type: ignore[arg-type]
@@ -93,5 +99,7 @@ def with_lora(model: MnerModel, rank: int) -> Any:
     """Low-rank updates on every linear layer of the encoder; the encoding and reader train in full."""
     layers = [name for name, layer in model.encoder.named_modules(prefix="encoder") if isinstance(layer, nn.Linear)]
     pattern = "|".join(name.replace(".", r"\.") for name in layers)
-    settings = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=pattern, modules_to_save=["encoding", "reader"])
+    settings = LoraConfig(
+        r=rank, lora_alpha=LORA_SCALE * rank, target_modules=pattern, modules_to_save=["encoding", "reader"]
+    )
     return get_peft_model(model, settings)

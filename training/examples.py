@@ -54,7 +54,9 @@ def make_examples(
         first_seen = dict.fromkeys(notices, row["source"]) | first_seen
         for passage in passages:
             start, end = passage.window[:2]
-            inside = [(kind, first - start, last - start) for kind, first, last in spans if first < end and last >= start]
+            inside = [
+                (kind, first - start, last - start) for kind, first, last in spans if first < end and last >= start
+            ]
             unknown = [at - start for at in words.handles if start <= at < end] if ignore_handles else []
             examples.append(Example(passage, inside, unknown, row))
     for notice, count in counts.items():

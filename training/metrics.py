@@ -53,7 +53,11 @@ class SpanF1(evaluate.Metric):
 
     def add_batch(self, *, predictions: Sequence[Entities], references: Sequence[Entities]) -> None:
         def plain(entity: Mapping[str, Any]) -> dict[str, Any]:
-            return {"start": entity["start"], "end": entity["end"], "type": entity.get("type") or entity["entity_group"]}
+            return {
+                "start": entity["start"],
+                "end": entity["end"],
+                "type": entity.get("type") or entity["entity_group"],
+            }
 
         super().add_batch(
             predictions=[list(map(plain, post)) for post in predictions],

@@ -39,6 +39,7 @@ class RunSettings:
     queries: dict[str, str] = field(default_factory=dict)
     query_style: str = "annotation"
     visual_prompts: dict[str, str] = field(default_factory=dict)
+    ground_with_queries: bool = False
     max_length: int = 256
     keep_urls: bool = False
 

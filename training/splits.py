@@ -34,7 +34,7 @@ def load_corpora(recipe: Recipe) -> list[Corpus]:
 
 
 def sample(rows: list[Row], limit: int | None) -> list[Row]:
-    """A seeded sample of whole images' posts where posts share images. A smaller limit gives a subset."""
+    """A seeded sample that keeps the captions of one image together. A smaller limit gives a subset."""
     if limit is None or limit >= len(rows):
         return rows
     groups: dict[str, list[Row]] = {}
@@ -42,6 +42,11 @@ def sample(rows: list[Row], limit: int | None) -> list[Row]:
         groups.setdefault(row["id"].partition("#")[0], []).append(row)
     shuffled = random.Random(SAMPLE_SEED).sample(list(groups.values()), len(groups))
     return [row for group in shuffled for row in group][:limit]
+
+
+def at_most(rows: list[Row], limit: int | None) -> list[Row]:
+    """Posts with images are taken from the top, so that runs on the same images share cached features."""
+    return rows[:limit] if rows[0]["image"] is not None else sample(rows, limit)
 
 
 def train_and_dev(corpus: Corpus, dev_share: float) -> tuple[list[Row], list[Row]]:
@@ -58,7 +63,8 @@ def train_and_dev(corpus: Corpus, dev_share: float) -> tuple[list[Row], list[Row
 
 def _identity(row: Row, by_image: bool) -> object:
     words = " ".join(split_words(row["text"]).words).casefold()
-    return (words, row["id"]) if by_image else words
+    image = row["image"] or {}
+    return (words, image.get("bytes") or image.get("path")) if by_image else words
 
 
 def _entity_types(recipe: Recipe, train: list[Row]) -> list[str]:
@@ -81,8 +87,7 @@ def make_splits(recipe: Recipe, corpora: list[Corpus]) -> Splits:
                 "Mend the label, or list it in entity_types"
             )
     # Where the image decides the labels, the same words with another image are another post.
-    by_image = bool(recipe.model.get("fusion")) and not set(recipe.corpora) & QUERY_SETS.keys()
-    by_image = by_image and "own" in recipe.corpora
+    by_image = bool(recipe.model.get("fusion")) and recipe.corpora == ["own"]
     tests = [corpus.rows("test") for corpus in corpora if "test" in corpus.splits]
     test_posts = {_identity(row, by_image) for rows in tests for row in rows}
     splits = Splits({}, {}, names)
@@ -92,5 +97,5 @@ def make_splits(recipe: Recipe, corpora: list[Corpus]) -> Splits:
             raise ValueError(f"every training post of {name} is also a test post")
         if len(kept) < len(train):
             logger.warning(f"{name}: {len(train) - len(kept)} training posts are also test posts, and are left out")
-        splits.train[name], splits.dev[name] = sample(kept, run.max_train_posts), sample(dev, run.max_dev_posts)
+        splits.train[name], splits.dev[name] = at_most(kept, run.max_train_posts), at_most(dev, run.max_dev_posts)
     return splits

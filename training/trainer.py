@@ -1,5 +1,6 @@
 """What training a reader and training a grounder add to the transformers Trainer."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,12 @@ def check_output_dir(output_dir: str, resume: bool | str | None) -> None:
     if not resume and folder.is_dir() and any(folder.iterdir()):
         advice = "add --resume_from_checkpoint true, or " if has_checkpoint else ""
         raise FileExistsError(f"{folder} is not empty; {advice}choose a new output_dir")
+
+
+def curves_of(history: list[dict[str, Any]]) -> dict[str, list[list[float]]]:
+    titles = {"loss": "training loss", "eval_f1": "dev F1", "eval_accuracy": "dev accuracy"}
+    curves = {title: [[log["step"], log[key]] for log in history if key in log] for key, title in titles.items()}
+    return {title: points for title, points in curves.items() if points}
 
 
 class BaseTrainer(Trainer):
@@ -67,10 +74,13 @@ class BaseTrainer(Trainer):
 
     def fit(self) -> dict[str, Any]:
         """Trains, leaves the best weights in the model, and returns the record of the run with their dev metrics."""
+        started = time.process_time()
         seconds = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint).metrics["train_runtime"]
         step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
         logged = [entry for entry in self.state.log_history if entry["step"] == step]
-        best = next((entry for entry in logged if any(key.startswith("eval_") for key in entry)), None) or self.evaluate()
+        best = (
+            next((entry for entry in logged if any(key.startswith("eval_") for key in entry)), None) or self.evaluate()
+        )
         return {
             "dev": {key.removeprefix("eval_"): value for key, value in best.items() if key.startswith("eval_")},
             "seed": self.args.seed,
@@ -79,4 +89,6 @@ class BaseTrainer(Trainer):
             "epochs": round(self.state.epoch or 0, 2),
             "world_size": self.args.world_size,
             "train_seconds": round(seconds),
+            "train_cpu_seconds": round(time.process_time() - started),
+            "curves": curves_of(self.state.log_history),
         }

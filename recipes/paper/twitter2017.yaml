@@ -1,0 +1,29 @@
+# MRC-MNER as published (Jia et al.). Give the grounder that paper/grounder-transfer trained: --grounder FOLDER.
+corpus: twitter2017
+encoder: google-bert/bert-base-uncased
+encoding: joint
+reader: mrc-mner
+fusion: true
+grounder: one-stage
+crop_backbone: resnet152.tv_in1k
+num_regions: 4
+ground_with_queries: true
+keep_urls: true
+max_length: 128
+reader_size: 512
+dropout: 0.3
+match_size: 1024
+max_span_width: 32
+width_embedding: false
+span_candidates: predicted
+span_score: min
+tune_thresholds: false
+boundary_loss_weight: 0.17
+match_loss_weight: 0.17
+region_loss_weight: 0.17
+existence_loss_weight: 0.33
+learning_rate: 5.0e-5
+adam_beta2: 0.98
+warmup_steps: 0
+per_device_train_batch_size: 8  # 32 queries
+num_train_epochs: 20

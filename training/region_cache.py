@@ -1,0 +1,67 @@
+"""A frozen grounder's work, kept on disk. Entries appear whole or not at all, so processes may share the folder."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from ..hub.region_finder import RegionFinder, View
+from ..hub.storage import atomic, cache_folder, digest, weights_digest
+from ..modeling.grounder_base import Regions
+
+
+def _cached(path: Path, compute: Callable[[], dict[str, Tensor]], keep: bool = True) -> dict[str, Tensor]:
+    if path.exists():
+        return load_file(path)
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in compute().items()}
+    if keep:
+        with atomic(path) as draft:
+            save_file(tensors, draft)
+    return tensors
+
+
+class CachingRegionFinder(RegionFinder):
+    """Keys are the pixels that the grounder sees, its weights and settings, and the prompts.
+
+    Feature maps take about 0.5 MB an image, so they are only written while `keep_maps` is set.
+    """
+
+    def __init__(self, grounder: Any, tokenizer: Any, folder: str | Path | None, keep_maps: bool = True) -> None:
+        super().__init__(grounder, tokenizer)
+        self.folder, self.keep_maps = Path(folder or cache_folder("regions")), keep_maps
+
+    @cached_property
+    def _tower_key(self) -> str:
+        heads = getattr(self.grounder, "HEADS", ())  # the maps do not depend on these, so tuning them keeps the cache
+        return weights_digest({k: w for k, w in self.grounder.state_dict().items() if not k.startswith(heads)})
+
+    @cached_property
+    def _grounder_key(self) -> str:
+        config = self.grounder.config
+        return digest(weights_digest(self.grounder.state_dict()), config.nms_iou, getattr(config, "crop_size", None))
+
+    def maps_path(self, view: View) -> Path:
+        return self.folder / "maps" / f"{digest(self._tower_key, view.square.tobytes())}.safetensors"
+
+    def image_pass(self, view: View) -> list[Tensor]:
+        def compute() -> dict[str, Tensor]:
+            return {str(at): level.half() for at, level in enumerate(RegionFinder.image_pass(self, view))}
+
+        levels = _cached(self.maps_path(view), compute, self.keep_maps)
+        return [level.to(self.grounder.device, self.grounder.dtype) for _, level in sorted(levels.items())]
+
+    @torch.no_grad()
+    def store_regions(self, view: View, prompts: Sequence[str], embedded: Tensor, k: int) -> Path:
+        """Computes the view's regions unless they are stored, and says where they are."""
+        key = digest(self._grounder_key, view.square.tobytes(), list(prompts), k)
+        path = self.folder / "regions" / f"{key}.safetensors"
+        _cached(path, lambda: self.regions(view, embedded, k)._asdict())
+        return path
+
+
+def read_regions(path: Path) -> Regions:
+    return Regions(**load_file(path))

@@ -1,0 +1,29 @@
+"""Scores as a table for the terminal."""
+
+from typing import Any
+
+
+def _table(title: str, rows: dict[str, dict[str, float]]) -> list[str]:
+    columns = [key for key, value in next(iter(rows.values()), {}).items() if isinstance(value, int | float)]
+    width = max(map(len, [title, *rows]))
+    lines = [f"{title:{width}}" + "".join(f"{column:>13}" for column in columns)]
+    for name, row in rows.items():
+        cells = (f"{row[key]:13.2f}" if isinstance(row[key], float) else f"{row[key]:13}" for key in columns)
+        lines.append(f"{name:{width}}" + "".join(cells))
+    return [*lines, ""]
+
+
+def format_report(result: dict[str, Any]) -> str:
+    lines = [f"{result['model']} on {result['corpus']}, {result['split']}", ""]
+    overall = {key: result[key] for key in next(iter(result["by_type"].values()), ("precision", "recall", "f1"))}
+    lines += _table("type", result["by_type"] | {"(all)": overall})
+    for key, title in (("by_length", "words"), ("by_nesting", "nesting"), ("grounded", "with boxes")):
+        if key in result:
+            lines += _table(title, result[key])
+    for key in ("error_counts", "baselines"):
+        if key in result:
+            counts = ", ".join(f"{name} {value:g}" for name, value in result[key].items())
+            lines.append(f"{key}: {counts}".replace("_", " "))
+    if "type_accuracy" in result:
+        lines.append(f"type accuracy where the span is right: {result['type_accuracy']:.2f}")
+    return "\n".join(lines)
