@@ -1,0 +1,67 @@
+"""Measures systems side by side in one run. docs/speed.md describes the suites."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..benchmarks.designs import encoding_speed, parameter_counts
+from ..benchmarks.precision import check_precision
+from ..benchmarks.scale import scaling
+from ..benchmarks.speed import PEER, image_speed, text_speed
+from ..hub.installed_pipeline import BACKENDS
+from ..processing.corpora.catalog import BUILDERS, load_corpus
+from ..training.hardware import rounded, write_result
+from ..training.retyping import retype
+from ..training.splits import SAMPLE_SEED, sample
+from .flags import add_data_flags, ending_in, positive
+
+# Each suite's usual number of posts.
+SUITES = {"text": 192, "image": 4, "encoding": 64, "scale": 10_000, "gpu": 64, "parameters": 0}
+
+
+def _on_corpus(args: Namespace, posts: int) -> dict[str, Any]:
+    corpus = load_corpus(args.corpus, args.data_dir, args.images_dir)
+    rows = [retype(row) for split in corpus.splits for row in corpus.rows(str(split))]
+    texts = [row["text"] for row in sample(rows, posts)]
+    if args.suite == "text":
+        result = text_speed(texts, args.model or ["base", "small"], args.backend or BACKENDS, args.peer, args.rounds)
+    elif args.suite == "image":
+        pictured = [{"text": row["text"], "image": row["image"]} for row in rows if row["image"]][:posts]
+        result = image_speed(pictured, (args.model or ["base"])[0], args.backend or ["torch", "onnx-int8"], args.rounds)
+    elif args.suite == "encoding":
+        result = encoding_speed(texts, (args.model or ["base"])[0], args.rounds)
+    else:
+        result = scaling(texts, (args.model or ["small"])[0], (args.backend or ["onnx-int8"])[0], posts)
+    return {"corpus": args.corpus, "data_hash": corpus.data_hash} | result
+
+
+def run(parser: ArgumentParser, arguments: list[str]) -> int:
+    parser.add_argument("suite", choices=SUITES, nargs="?", default="text")
+    parser.add_argument("--corpus", choices=BUILDERS, default="twitter2017", help="where the posts come from")
+    add_data_flags(parser, required=False)
+    parser.add_argument("--model", nargs="+", help="base, small, folders or Hub ids")
+    parser.add_argument("--backend", nargs="+", choices=BACKENDS)
+    parser.add_argument("--peer", default=PEER, help="text: the token-classification model to compare with")
+    parser.add_argument("--posts", type=positive)
+    parser.add_argument("--rounds", type=positive, default=3)
+    parser.add_argument("--device", default="cuda", help="gpu: the device to check")
+    parser.add_argument("--output", type=ending_in(".json"), help="results/bench/SUITE.json by default")
+    args = parser.parse_args(arguments)
+    posts = args.posts or SUITES[args.suite]
+    torch.manual_seed(SAMPLE_SEED)
+    if args.suite == "parameters":
+        result = parameter_counts()
+    elif args.suite == "gpu":
+        if args.device.startswith("cuda") and not torch.cuda.is_available():
+            raise ValueError("torch sees no CUDA GPU; name another device with --device")
+        result = check_precision(args.device, posts, args.rounds)
+    elif args.data_dir is None:
+        parser.error(f"the {args.suite} suite needs --data_dir")
+    else:
+        result = _on_corpus(args, posts)
+    print(json.dumps(rounded(result), indent=1))
+    write_result(args.output or Path("results", "bench", f"{args.suite}.json"), {"seed": SAMPLE_SEED} | result)
+    return 0 if result.get("passed", True) else 1

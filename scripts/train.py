@@ -1,0 +1,40 @@
+"""Trains from a recipe. Any setting can be overridden as --name value; docs/training.md lists them."""
+
+import json
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+# Absolute imports, because `accelerate launch` runs this file by its path.
+from mner.scripts.main import main
+from mner.training.recipe import parse_flag
+from mner.training.run import train
+
+
+def parse_overrides(arguments: list[str]) -> dict[str, Any]:
+    """`--name value`, `--name=value`, or `--name` alone for true."""
+    overrides, pending = {}, arguments[::-1]
+    while pending:
+        flag, equals, value = pending.pop().partition("=")
+        if not flag.startswith("--"):
+            raise ValueError(f"expected a --setting, got {flag!r}; write a list as '[a, b]'")
+        if not equals:
+            value = pending.pop() if pending and not pending[-1].startswith("--") else "true"
+        name = flag[2:].replace("-", "_")
+        overrides[name] = parse_flag(name, value)
+    return overrides
+
+
+def run(parser: ArgumentParser, arguments: list[str]) -> None:
+    parser.usage = "mner train RECIPE --data_dir FOLDER --output_dir FOLDER [--setting value ...]"
+    parser.add_argument("recipe", help="a YAML file, or an installed recipe such as own-data or paper/genia")
+    if {"-h", "--help"}.intersection(arguments):
+        parser.parse_args(["--help"])
+    if not arguments or arguments[0].startswith("-"):
+        parser.error("the recipe comes first")
+    record = train(arguments[0], **parse_overrides(arguments[1:]))
+    print(json.dumps({key: record[key] for key in ("dev", "best_step", "steps", "world_size", "train_seconds")}))
+
+
+if __name__ == "__main__":
+    sys.exit(main(["train", *sys.argv[1:]]))
