@@ -16,6 +16,7 @@ from ..processing.images import load_image
 from ..processing.linking import link_boxes, rank_proposals
 from ..processing.pixels import Frame, fit_square, to_pixel_values
 from ..processing.processing_mner import mask_of, pad
+from .fast_linear import fast_linear
 
 DECODING_THREADS = 4
 PHRASES_PER_PASS = 32
@@ -65,7 +66,8 @@ class RegionFinder:
 
     def image_pass(self, view: View) -> list[Tensor]:
         """Backends and caches override this."""
-        return self.grounder.encode_images(self.pixel_values(view))
+        with fast_linear(self.grounder.device):
+            return self.grounder.encode_images(self.pixel_values(view))
 
     def maps(self, view: View) -> list[Tensor]:
         if view.maps is None:
@@ -82,16 +84,19 @@ class RegionFinder:
         for batch in length_batches(list(map(len, ids)), None, PIECES_PER_BATCH):
             rows, device = [ids[at] for at in batch], self.grounder.device
             padded = pad(rows, self.tokenizer.pad_token_id)
-            embedded = self.grounder.encode_phrases(padded.to(device), mask_of(rows).long().to(device))
+            with fast_linear(device):
+                embedded = self.grounder.encode_phrases(padded.to(device), mask_of(rows).long().to(device))
             vectors.update(zip((distinct[at] for at in batch), embedded, strict=True))
         return torch.stack([vectors[phrase] for phrase in phrases])
 
     def search(self, view: View, phrases: Tensor, k: int) -> tuple[Regions, Tensor]:
         """Each phrase's k best regions, and its scores [Q,P] for all candidates, on the CPU."""
-        outputs = [
-            self.grounder.locate(self.maps(view), part, part.new_zeros(len(part), dtype=torch.long))
-            for part in phrases.split(PHRASES_PER_PASS)
-        ]
+        maps = self.maps(view)
+        with fast_linear(self.grounder.device):
+            outputs = [
+                self.grounder.locate(maps, part, part.new_zeros(len(part), dtype=torch.long))
+                for part in phrases.split(PHRASES_PER_PASS)
+            ]
         boxes, scores = (torch.cat([output[name] for output in outputs]).float().cpu() for name in ("boxes", "scores"))
         return top_regions(boxes, scores, k, self.grounder.config.nms_iou), scores
 

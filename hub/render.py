@@ -83,8 +83,13 @@ def _figure(post: Post, entities: Sequence[Entity], colours: Sequence[str]) -> s
     (width, height), boxes = picture.size, []
     for entity, colour in zip(entities, colours, strict=True):
         if box := entity.get("box"):
-            left, top = box["xmin"] / width, box["ymin"] / height
-            place = f"left:{left:.2%};top:{top:.2%};width:{box['xmax'] / width - left:.2%};height:{box['ymax'] / height - top:.2%}"
+            left, top, right, bottom = (
+                box["xmin"] / width,
+                box["ymin"] / height,
+                box["xmax"] / width,
+                box["ymax"] / height,
+            )
+            place = f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}"
             name = escape(post.text[entity["start"] : entity["end"]])
             boxes.append(f'<div class="box" style="--colour:{colour};{place}"><span>{name}</span></div>')
     source = "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()

@@ -11,6 +11,7 @@ from ..processing.batching import PIECES_PER_BATCH, PIECES_PER_GPU_BATCH, length
 from ..processing.decoding import Span, WordSpan, resolve_overlaps, spans_above, to_characters
 from ..processing.posts import Post
 from ..processing.processing_mner import MnerProcessor
+from .fast_linear import fast_linear
 
 
 def region_inputs(regions: Sequence[Regions | None]) -> dict[str, Tensor]:
@@ -35,7 +36,8 @@ class SpanFinder:
         device = self.model.device
         # The query ids key a cache, so they stay where reading them needs no synchronisation.
         inputs = {name: value if name.startswith("query_") else value.to(device) for name, value in batch.items()}
-        return self.model(**inputs, min_score=threshold if device.type == "cpu" else None).span_scores.cpu()
+        with fast_linear(device):
+            return self.model(**inputs, min_score=threshold if device.type == "cpu" else None).span_scores.cpu()
 
     @torch.inference_mode()
     def __call__(

@@ -1,4 +1,4 @@
-"""Exports a corpus as Parquet with its images embedded, or derives `transfer` or `diagnostic` from Flickr30K Entities."""
+"""Exports a corpus as Parquet with its images embedded, or derives `transfer` or `diagnostic` from Flickr30K."""
 
 import json
 from argparse import ArgumentParser

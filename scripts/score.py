@@ -5,6 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from ..hub.installed_pipeline import load_pipeline
 from ..hub.region_finder import RegionFinder
 from ..processing.corpora.catalog import BUILDERS, Corpus, load_corpus
@@ -34,7 +36,9 @@ def _score_grounder(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[st
             raise ValueError(f"{args.model} holds no mner grounder")
     else:
         grounder, tokenizer = load_grounder(RunSettings(grounder=args.model, image_size=args.image_size))
-        grounder.to(args.device or "cpu")
+        grounder.to(
+            args.device or torch.accelerator.current_accelerator(True) or "cpu", getattr(torch, args.dtype or "float32")
+        )
         caches = args.cache_dir is not None
         finder = (
             CachingRegionFinder(grounder, tokenizer, args.cache_dir) if caches else RegionFinder(grounder, tokenizer)

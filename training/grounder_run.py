@@ -14,7 +14,7 @@ from .grounder_scoring import RECALL_AT, embed_phrases, ground_rows, phrase_rows
 from .grounders import load_grounder
 from .provenance import describe_run, finish_run
 from .recipe import Recipe
-from .region_cache import CachingRegionFinder
+from .region_cache import CachingRegionFinder, precision_of
 from .row_images import view_rows
 from .splits import at_most, train_and_dev
 from .trainer import BaseTrainer
@@ -43,9 +43,9 @@ def train_grounder(recipe: Recipe, corpora: list[Corpus], args: Any) -> dict[str
     frozen = ("phrase_encoder.", "crop_backbone.", *(["backbone."] if args.learning_rate == 0 else []))
     for name, weight in grounder.named_parameters():
         weight.requires_grad_(name.startswith(grounder.HEADS) if heads_only else not name.startswith(frozen))
-    finder = (
-        CachingRegionFinder(grounder, tokenizer, run.cache_dir) if heads_only else RegionFinder(grounder, tokenizer)
-    )
+    finder = RegionFinder(grounder, tokenizer)
+    if heads_only:
+        finder = CachingRegionFinder(grounder, tokenizer, run.cache_dir, precision_of(args))
     with torch.no_grad():
         # Every image is opened before training starts, so a broken one stops the run at once.
         for _, view in view_rows(finder, (train + dev)[args.process_index :: args.world_size], "Reading images"):

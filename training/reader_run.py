@@ -17,7 +17,7 @@ from .provenance import describe_run, finish_run
 from .reader_images import cache_regions, choose_box_threshold
 from .reader_trainer import ReaderTrainer
 from .recipe import Recipe
-from .region_cache import CachingRegionFinder
+from .region_cache import CachingRegionFinder, precision_of
 from .row_images import check_images
 from .splits import make_splits
 
@@ -27,7 +27,7 @@ def has_nesting(row: Row) -> bool:
     return any(later[0] < earlier[1] for earlier, later in pairwise(spans))
 
 
-def _region_finder(recipe: Recipe, start: Any, device: Any) -> CachingRegionFinder | None:
+def _region_finder(recipe: Recipe, start: Any, args: Any) -> CachingRegionFinder | None:
     """The recipe's grounder, or else that of the model it starts from."""
     run = recipe.run
     if run.grounder not in (None, "none"):
@@ -37,7 +37,7 @@ def _region_finder(recipe: Recipe, start: Any, device: Any) -> CachingRegionFind
         apply_settings(grounder, run)
     else:
         return None
-    return CachingRegionFinder(grounder.eval().to(device), tokenizer, run.cache_dir)
+    return CachingRegionFinder(grounder.eval().to(args.device), tokenizer, run.cache_dir, precision_of(args))
 
 
 def train_reader(recipe: Recipe, corpora: list[Corpus], args: Any) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: Any) -> dict[str, 
     if fusion:
         check_images(train + dev, run.allow_missing_images)
     set_seed(args.seed)
-    finder = _region_finder(recipe, start, args.device)
+    finder = _region_finder(recipe, start, args)
     if fusion and finder is None:
         raise ValueError("fusion needs a grounder; set grounder to builtin, owlvit or a trained grounder's folder")
 

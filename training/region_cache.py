@@ -24,32 +24,43 @@ def _cached(path: Path, compute: Callable[[], dict[str, Tensor]], keep: bool = T
     return tensors
 
 
+def precision_of(args: Any) -> torch.dtype | None:
+    """The mixed precision that `TrainingArguments` ask for."""
+    return torch.bfloat16 if args.bf16 else torch.float16 if args.fp16 else None
+
+
 class CachingRegionFinder(RegionFinder):
     """Keys are the pixels that the grounder sees, its weights and settings, and the prompts.
 
     Feature maps take about 0.5 MB an image, so they are only written while `keep_maps` is set.
+    `precision` runs the image pass under autocast.
     """
 
-    def __init__(self, grounder: Any, tokenizer: Any, folder: str | Path | None, keep_maps: bool = True) -> None:
+    def __init__(
+        self, grounder: Any, tokenizer: Any, folder: str | Path | None, precision: torch.dtype | None = None
+    ) -> None:
         super().__init__(grounder, tokenizer)
-        self.folder, self.keep_maps = Path(folder or cache_folder("regions")), keep_maps
+        self.folder, self.precision, self.keep_maps = Path(folder or cache_folder("regions")), precision, True
 
     @cached_property
     def _tower_key(self) -> str:
         heads = getattr(self.grounder, "HEADS", ())  # the maps do not depend on these, so tuning them keeps the cache
-        return weights_digest({k: w for k, w in self.grounder.state_dict().items() if not k.startswith(heads)})
+        tower = {name: weight for name, weight in self.grounder.state_dict().items() if not name.startswith(heads)}
+        return digest(weights_digest(tower), self.precision)
 
     @cached_property
     def _grounder_key(self) -> str:
         config = self.grounder.config
-        return digest(weights_digest(self.grounder.state_dict()), config.nms_iou, getattr(config, "crop_size", None))
+        settings = (config.nms_iou, getattr(config, "crop_size", None), self.precision)
+        return digest(weights_digest(self.grounder.state_dict()), settings)
 
     def maps_path(self, view: View) -> Path:
         return self.folder / "maps" / f"{digest(self._tower_key, view.square.tobytes())}.safetensors"
 
     def image_pass(self, view: View) -> list[Tensor]:
         def compute() -> dict[str, Tensor]:
-            return {str(at): level.half() for at, level in enumerate(RegionFinder.image_pass(self, view))}
+            with torch.autocast(self.grounder.device.type, self.precision, enabled=self.precision is not None):
+                return {str(at): level.half() for at, level in enumerate(RegionFinder.image_pass(self, view))}
 
         levels = _cached(self.maps_path(view), compute, self.keep_maps)
         return [level.to(self.grounder.device, self.grounder.dtype) for _, level in sorted(levels.items())]
