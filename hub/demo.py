@@ -11,6 +11,18 @@ from .render import render
 MAX_DEMO_CHARACTERS = 20_000
 
 
+def _take_uploads_only(component: Any) -> None:
+    """Gradio downloads a public URL that a request gives in place of an upload, for a component of any kind."""
+    take = component.async_move_resource_to_block_cache
+
+    async def take_upload(source: Any) -> Any:
+        if "://" in str(source):
+            raise gradio.Error("The demo fetches no URL; upload the image.", print_exception=False)
+        return await take(source)
+
+    component.async_move_resource_to_block_cache = take_upload
+
+
 def build_demo(ner: MnerPipeline) -> Any:
     def tag(text: str | None, image: bytes | None, threshold: float) -> tuple[str, list[dict[str, Any]]]:
         text = text or ""
@@ -37,8 +49,18 @@ def build_demo(ner: MnerPipeline) -> Any:
                 with gradio.Accordion("JSON", open=False):
                     entities = gradio.JSON(show_label=False)
         button.click(tag, [text, image, threshold], [page, entities], api_name="tag")
+    for component in (text, image, threshold):
+        _take_uploads_only(component)
     return app
 
 
 def serve(ner: MnerPipeline, port: int) -> None:
-    build_demo(ner).launch(server_name="127.0.0.1", server_port=port, share=False, max_file_size=MAX_IMAGE_BYTES)
+    theme = gradio.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"])  # no fonts to fetch
+    build_demo(ner).launch(
+        server_name="127.0.0.1",
+        server_port=port,
+        share=False,
+        ssr_mode=False,
+        max_file_size=MAX_IMAGE_BYTES,
+        theme=theme,
+    )

@@ -6,12 +6,15 @@ import pickle
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import pyarrow
 import torch
 
 from .installed_pipeline import load_pipeline, needs_extra
 from .row_tagging import Result, Task, tag_chunk
+
+QUIET = {"log_to_driver": False, "logging_level": "ERROR"}
 
 
 class Tagger:
@@ -25,6 +28,13 @@ class Tagger:
         return {"results": json.dumps(tag_chunk(self.ner, pickle.loads(row["tasks"])))}
 
 
+def _start_local(ray: Any, cpus: int) -> None:
+    # Ray's API server asks the cloud metadata addresses where it runs, even with the dashboard and usage
+    # statistics off. No setting stops that, and a job on one machine has no use for the server.
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        ray.init("local", num_cpus=cpus, include_dashboard=False, **QUIET)
+
+
 def run_on_ray(
     chunks: Iterable[list[Task]], model: str, options: dict[str, Any], address: str | None, workers: int | None
 ) -> Iterator[list[Result]]:
@@ -35,8 +45,10 @@ def run_on_ray(
     with needs_extra("ray"):
         import ray.data
 
-    local = {"include_dashboard": False, "num_cpus": max(workers or 1, os.cpu_count() or 1)}
-    ray.init(address or "local", log_to_driver=False, logging_level="ERROR", **({} if address else local))
+    if address is None:
+        _start_local(ray, max(workers or 1, os.cpu_count() or 1))
+    else:
+        ray.init(address, **QUIET)
     try:
         on_gpu = str(options.get("device")).startswith("cuda")
         resources = ray.cluster_resources()

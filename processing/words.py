@@ -11,7 +11,7 @@ import regex
 
 _URL_TAIL = r"[!#-;=?-~…]"
 _URL = (
-    rf"(?i:\bhttps?://{_URL_TAIL}*|\bwww\.[a-z0-9]{_URL_TAIL}*|\bht(?:tps?|t)?:?/?…"
+    rf"(?i:https?://{_URL_TAIL}*|\bwww\.[a-z0-9]{_URL_TAIL}*|\bht(?:tps?|t)?:?/?…"
     rf"|(?<![\w.@-])(?:[a-z0-9-]{{1,63}}\.){{1,4}}(?:com|org|net|gov|edu|co|ly|io|me|be|gl|tv)/{_URL_TAIL}+)"
 )
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # scripts written without spaces

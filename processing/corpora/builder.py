@@ -66,7 +66,8 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
         # `datasets` would serve old rows after the files, the images or the reading code had changed.
         code = content_hash(sorted(Path(__file__).parent.glob("*.py")))
         listing = [(str(path), path.stat().st_size) for path in self.images.values()]
-        fingerprint = hashlib.sha256(repr((str(self.folder), self.data_hash, code, listing)).encode()).hexdigest()
+        inputs = (type(self).__name__, str(self.folder), self.data_hash, code, listing)
+        fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()
         super().__init__(images_dir=images_dir and str(images_dir), fingerprint=fingerprint, **kwargs)
 
     def _index_images(self, images_dir: str | Path | None) -> dict[str, Path]:

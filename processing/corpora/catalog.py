@@ -97,7 +97,7 @@ def _convert(rows: datasets.Dataset, split: str) -> datasets.Dataset:
 
 def _load_parquet(name: str, folder: Path) -> Corpus:
     files = find_splits(folder)
-    splits = datasets.load_dataset("parquet", data_files={split: str(path) for split, path in files.items()})
+    splits = datasets.DatasetDict.from_parquet({split: str(path) for split, path in files.items()})
     return Corpus(name, from_dataset(splits).splits, content_hash(files.values()))
 
 

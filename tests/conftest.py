@@ -1,0 +1,63 @@
+import os
+
+os.environ.update(HF_UPDATE_DOWNLOAD_COUNTS="0", HF_HUB_DISABLE_TELEMETRY="1", GRADIO_ANALYTICS_ENABLED="False")
+
+import datasets
+import pytest
+from hypothesis import settings
+
+import mner
+from mner.hub.installed_pipeline import load_pipeline
+from support import corpora, tiny
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_datasets_cache(tmp_path_factory):
+    datasets.config.HF_DATASETS_CACHE = os.environ["HF_DATASETS_CACHE"] = str(tmp_path_factory.mktemp("datasets"))
+
+
+@pytest.fixture(scope="session")
+def parts(tmp_path_factory):
+    return tiny.save_pretrained_parts(tmp_path_factory.mktemp("parts"))
+
+
+@pytest.fixture(scope="session")
+def twitter(tmp_path_factory):
+    return corpora.write_twitter(tmp_path_factory.mktemp("posts"))
+
+
+@pytest.fixture(scope="session")
+def flickr(tmp_path_factory):
+    return corpora.write_flickr(tmp_path_factory.mktemp("captions"))
+
+
+@pytest.fixture(scope="session")
+def quick(parts, twitter, tmp_path_factory):
+    """Settings that train a tiny reader on the invented tweets."""
+    return parts | {
+        "data_dir": twitter,
+        "grounder": "owlvit",
+        "cache_dir": tmp_path_factory.mktemp("regions"),
+        "reader_size": 24,
+        "match_size": 16,
+        "learning_rate": 3e-3,
+        "head_learning_rate": 1e-2,
+        "per_device_train_batch_size": 8,
+        "disable_tqdm": True,
+    }
+
+
+@pytest.fixture(scope="session")
+def checkpoint(quick, tmp_path_factory):
+    """A tiny model that has learned the invented tweets, with a random grounder."""
+    folder = tmp_path_factory.mktemp("trained")
+    mner.train("twitter2017", output_dir=folder, max_steps=120, eval_strategy="steps", eval_steps=60, **quick)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def ner(checkpoint):
+    return load_pipeline(checkpoint, device="cpu", box_threshold=0)

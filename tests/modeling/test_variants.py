@@ -1,0 +1,108 @@
+"""Every encoding, reader and switch."""
+
+from itertools import product
+
+import pytest
+import torch
+
+from mner import MnerModel
+from mner.modeling.text_encodings import QueryStates
+from mner.training.metrics import span_scores
+from mner.training.scoring import predict_rows
+from support import tiny
+from support.batches import ROWS, labelled_batch
+
+COMMON = [
+    {"fusion": False},
+    {"region_weights_estimation": False},
+    {"num_regions": 2},
+    {"heads": "per-type"},
+    {"match_head": "linear"},
+    {"span_candidates": "predicted"},
+    {"span_score": "min"},
+]
+SWITCHES = {
+    "mrc-mner": [*COMMON, {"existence_detection": False}],
+    "multi-ner": [*COMMON, {"cross_type_attention": "none"}, {"cross_type_attention": "raw"}],
+}
+DESIGNS = [{"encoding": encoding, "reader": reader} for encoding, reader in product(("shared", "joint"), SWITCHES)]
+SWITCHED = [(design, switch) for design in DESIGNS for switch in SWITCHES[design["reader"]]]
+EXTRAS = [{}, {"case_embedding": True, "width_embedding": False}]
+ENCODERS = [(design, {"encoder": kind}) for design in DESIGNS[::3] for kind in ("roberta", "distilbert", "modernbert")]
+
+
+def label(settings):
+    return ",".join(f"{key}={value}" for key, value in settings.items())
+
+
+def build(design, switch):
+    return tiny.pipeline(**design | {"fusion": True} | switch)
+
+
+@pytest.mark.parametrize(("design", "switch"), [*product(DESIGNS, EXTRAS), *SWITCHED, *ENCODERS], ids=label)
+def test_trains_saves_loads_and_ignores_batch_mates(design, switch, tmp_path):
+    ner = build(design, switch)
+    model, batch = ner.model, labelled_batch(ner)
+    model.train()(**batch).loss.backward()
+    gradients = {name: weight.grad for name, weight in model.named_parameters()}
+    assert [name for name, gradient in gradients.items() if gradient is None or not gradient.isfinite().all()] == []
+
+    model.eval().save_pretrained(tmp_path)
+    with torch.no_grad():
+        together = model(**batch)
+        assert torch.equal(MnerModel.from_pretrained(tmp_path)(**batch).span_scores, together.span_scores)
+        for at, row in enumerate(ROWS):
+            alone, words = model(**labelled_batch(ner, [row])), len(row["words"])
+            torch.testing.assert_close(
+                alone.start_logits[0], together.start_logits[at, :, :words], atol=1e-3, rtol=1e-4
+            )
+            torch.testing.assert_close(alone.span_scores[0], together.span_scores[at, :, :words])
+            assert not together.span_scores[at, :, words:].any()
+
+
+@pytest.mark.parametrize(("design", "switch"), SWITCHED, ids=label)
+@torch.no_grad()
+def test_each_switch_changes_the_computation(design, switch):
+    plain, switched = build(design, {}), build(design, switch)
+    # The two share every weight that fits, so a difference is the switch's doing and not chance's.
+    own = switched.model.state_dict()
+    common = {name: w for name, w in plain.model.state_dict().items() if name in own and own[name].shape == w.shape}
+    switched.model.load_state_dict(common, strict=False)
+    before, after = (ner.model(**labelled_batch(ner)) for ner in (plain, switched))
+    assert before.loss != after.loss or not torch.equal(before.span_scores, after.span_scores)
+
+
+@pytest.mark.parametrize("design", DESIGNS, ids=label)
+def test_overfits_nested_entities(design):
+    heads = "per-type" if design["reader"] == "multi-ner" else "shared"
+    ner = tiny.pipeline(**design, heads=heads, nested=True, dropout=0.0)
+    batch, optimizer = labelled_batch(ner), torch.optim.Adam(ner.model.parameters(), lr=5e-3)
+    for _ in range(200):
+        ner.model(**batch).loss.backward()
+        torch.nn.utils.clip_grad_norm_(ner.model.parameters(), 1)
+        optimizer.step()
+        optimizer.zero_grad()
+    assert span_scores(predict_rows(ner, ROWS), [row["entities"] for row in ROWS])["f1"] == 100
+
+
+@pytest.mark.parametrize("design", DESIGNS, ids=label)
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_half_precision_and_no_entities_give_a_finite_loss(design, dtype):
+    ner = build(design, {})
+    for rows in (ROWS, ROWS[-1:]):
+        with torch.autocast("cpu", dtype):
+            assert ner.model(**labelled_batch(ner, rows)).loss.isfinite()
+
+
+@pytest.mark.parametrize("design", DESIGNS, ids=label)
+def test_the_model_reads_no_value_on_the_host(design):
+    """Meta tensors have no values, so any synchronisation raises."""
+    ner = build(design, {})
+    model, batch = ner.model.to("meta").eval(), labelled_batch(ner)
+    conditions = None
+    if design["encoding"] == "shared":
+        del batch["query_ids"], batch["query_mask"]
+        states = torch.zeros(3, 4, 32, device="meta")
+        conditions = model.encoding.conditioning.prepare(QueryStates(states, torch.ones(3, 4, device="meta")))
+    output = model(**{name: tensor.to("meta") for name, tensor in batch.items()}, conditions=conditions)
+    assert output.span_scores.shape == (4, 3, 6, 5)

@@ -1,0 +1,31 @@
+"""Input past a limit is refused under a cap on memory and processor time."""
+
+from PIL import Image
+
+from support.processes import python
+
+UNDER_A_CAP = """
+import re, resource, sys, time
+from pathlib import Path
+from mner.hub.installed_pipeline import load_pipeline
+ner = load_pipeline(sys.argv[1], device="cpu")
+ner("Bo")
+size = 1024 * int(re.search(r"VmSize:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
+resource.setrlimit(resource.RLIMIT_AS, (size + 2**30, size + 2**30))
+resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time()) + 20,) * 2)
+for post in ("a " * 10**7, {"text": "Bo", "image": "huge.jpg"}, {"text": "Bo", "image": "wide.png"}):
+    try:
+        ner(post)
+    except ValueError as error:
+        print(error)
+"""
+
+
+def test_oversized_text_file_and_picture(checkpoint, tmp_path):
+    with (tmp_path / "huge.jpg").open("wb") as file:
+        file.truncate(5 * 2**30)
+    Image.new("1", (13_000, 13_000)).save(tmp_path / "wide.png")
+    text, size, pixels = python("-c", UNDER_A_CAP, checkpoint, cwd=tmp_path, OMP_NUM_THREADS=1).stdout.splitlines()
+    assert "the limit is 2,000,000" in text
+    assert "limit of 50,000,000 bytes" in size
+    assert "the limit is 80,000,000" in pixels

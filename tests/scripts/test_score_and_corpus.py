@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+import mner
+from mner.processing.corpora.catalog import load_corpus
+from mner.processing.queries import TWITTER
+from mner.scripts.main import main
+from support import tiny
+from support.corpora import picture, voc
+
+
+def run(*arguments):
+    return main(list(map(str, arguments)))
+
+
+def test_score_writes_a_result_that_can_be_repeated(checkpoint, twitter, tmp_path, capsys):
+    assert run("score", "--model", checkpoint, "--data_dir", twitter, "--retyped", "--output", tmp_path / "r.json") == 0
+    result = json.loads((tmp_path / "r.json").read_text())
+    assert (result["f1"], result["posts"], result["training"]["seed"]) == (100, 5, 42)
+    assert result["data_hash"] and result["hardware"]["cpu"]
+    assert str(twitter) not in json.dumps(result) and "(all)" in capsys.readouterr().out
+
+
+def test_score_lists_errors_and_draws_attention(twitter, tmp_path):
+    tiny.pipeline(reader="multi-ner").save_pretrained(tmp_path / "model")
+    outputs = ["--errors", tmp_path / "e.jsonl", "--attention_map", tmp_path / "a.png"]
+    assert run("score", "--model", tmp_path / "model", "--data_dir", twitter, *outputs) == 0
+    assert {json.loads(line)["kind"] for line in (tmp_path / "e.jsonl").read_text().splitlines()} == {"missed"}
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_score_grounds_phrases(checkpoint, flickr, capsys):
+    assert run("score", "--model", checkpoint, "--corpus", "flickr30k_phrases", "--data_dir", flickr, "--json") == 0
+    result = json.loads(capsys.readouterr().out)
+    assert result["phrases"] == 4 and result["recall_at_4"] >= result["accuracy"]
+    assert result["baselines"]["whole_image"] == 0 < result["baselines"]["best_fixed_box"]
+
+
+def test_the_transfer_corpus_copies_phrases_as_queries(parts, flickr, tmp_path):
+    picture().save(tmp_path / "mine.png")
+    (tmp_path / "mine.xml").write_text(voc([(["ORG"], [1, 2, 30, 40])]))
+    flags = ["--encoder", parts["encoder"], "--boxes_dir", tmp_path, "--output_dir", tmp_path / "out"]
+    assert run("corpus", "transfer", "--data_dir", flickr, "--similarity", 0, *flags) == 0
+    corpus = load_corpus("own", tmp_path / "out")
+    rows = {row["id"]: row["phrases"] for split in corpus.splits for row in corpus.rows(split)}
+    assert len(rows) == sum(map(len, corpus.splits.values())) == 37
+    phrase, copy = rows["0"]
+    assert phrase["phrase"] == "a red one" and copy == phrase | {"phrase": TWITTER[phrase["type"]]}
+    assert rows["mine"] == [{"phrase": TWITTER["ORG"], "type": "ORG", "boxes": [[1, 2, 30, 40]]}]
+
+
+def test_the_diagnostic_can_only_be_solved_from_the_picture(quick, flickr, tmp_path, capsys):
+    assert run("corpus", "diagnostic", "--data_dir", flickr, "--output_dir", tmp_path / "data") == 0
+    corpus = load_corpus("own", tmp_path / "data")
+    sources = [{row["id"].partition("#")[0] for row in corpus.rows(split)} for split in corpus.splits]
+    assert len(set.union(*sources)) == sum(map(len, sources))
+    settings = {"data_dir": tmp_path / "data", "image_size": 64, "max_steps": 80, "eval_strategy": "no"}
+    seeing = mner.train("diagnostic", output_dir=tmp_path / "model", **quick | settings)
+    assert seeing["dev"]["f1"] == 100
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["score", "--data_dir", "absent"], "absent does not exist"),
+        (["train", "absent"], "none of: base, "),
+        (["train", "genia", "--learnig_rate", "1"], "did you mean learning_rate?"),
+        (["predict", "Bo", "--image", "absent.jpg"], "absent.jpg"),
+    ],
+)
+def test_errors_are_one_line_and_status_2(arguments, cause, capsys):
+    assert main(arguments) == 2
+    assert cause in capsys.readouterr().err

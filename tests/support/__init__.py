@@ -1,0 +1,1 @@
+"""Tiny models, invented corpora and loopback servers for the tests."""

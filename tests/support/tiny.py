@@ -1,0 +1,89 @@
+"""Random models small enough to train in a second."""
+
+import string
+
+import torch
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from transformers import AutoConfig, AutoModel, OwlViTConfig, OwlViTForObjectDetection, PreTrainedTokenizerFast
+
+from mner import MnerConfig, MnerModel, MnerPipeline, MnerProcessor
+from mner.modeling.grounder_configs import OneStageGrounderConfig, OwlViTGrounderConfig
+from mner.modeling.grounder_one_stage import OneStageGrounder
+from mner.modeling.grounder_owlvit import OwlViTGrounder
+from support.corpora import VOCABULARY
+
+CHARACTERS = string.ascii_lowercase + string.digits + string.punctuation
+PIECES = list(
+    dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", *CHARACTERS, *(f"##{c}" for c in CHARACTERS), *VOCABULARY, "[SEP]"])
+)
+SIZES = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
+QUERIES = {"PER": "person", "LOC": "location of a town", "ORG": "firm"}
+
+
+def tokenizer():
+    core = Tokenizer(models.WordPiece({piece: at for at, piece in enumerate(PIECES)}, unk_token="[UNK]"))
+    core.normalizer, core.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+    core.post_processor = processors.BertProcessing(("[SEP]", len(PIECES) - 1), ("[CLS]", 2))
+    specials = {f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep")}
+    return PreTrainedTokenizerFast(tokenizer_object=core, model_max_length=256, **specials)
+
+
+def encoder_config(kind="bert"):
+    ids = {"pad_token_id": 0, "bos_token_id": 2, "eos_token_id": len(PIECES) - 1}
+    extra = {
+        "distilbert": {"hidden_dim": 48},
+        "roberta": {"type_vocab_size": 1},
+        "modernbert": {
+            "cls_token_id": 2,
+            "sep_token_id": len(PIECES) - 1,
+            "num_hidden_layers": 2,
+            "local_attention": 8,
+        },
+    }
+    return AutoConfig.for_model(kind, vocab_size=len(PIECES), **ids | SIZES | extra.get(kind, {}))
+
+
+def detector_config():
+    text = SIZES | {"vocab_size": len(PIECES), "pad_token_id": 0, "bos_token_id": 2, "eos_token_id": len(PIECES) - 1}
+    vision = SIZES | {"image_size": 64, "patch_size": 16}
+    return OwlViTConfig(text_config=text, vision_config=vision, projection_dim=32, initializer_factor=0.02)
+
+
+def grounder(kind="owlvit", **settings):
+    if kind == "owlvit":
+        return OwlViTGrounder(OwlViTGrounderConfig(detector_config=detector_config(), image_size=64, **settings)).eval()
+    sizes = {"backbone": "test_resnet", "width": 16, "image_size": 64, "crop_size": 32}
+    return OneStageGrounder(OneStageGrounderConfig(phrase_config=encoder_config(), **sizes | settings)).eval()
+
+
+def pipeline(encoder="bert", grounder_kind=None, max_length=256, queries=QUERIES, keep_urls=False, **settings):
+    torch.manual_seed(0)
+    found = grounder_kind and grounder(grounder_kind)
+    sizes = {
+        "reader_size": 24,
+        "match_size": 16,
+        "max_span_width": 5,
+        "region_size": found.region_size if found else 32,
+    }
+    config = MnerConfig(encoder_config=encoder_config(encoder), entity_types=list(queries), **sizes | settings)
+    model = MnerModel(config)
+    processor = MnerProcessor(
+        tokenizer(), list(queries.values()), encoding=config.encoding, max_length=max_length, keep_urls=keep_urls
+    )
+    if found:
+        model.set_grounder(found)
+        processor.set_grounder_tokenizer(tokenizer())
+    return MnerPipeline(model, processor=processor, device="cpu")
+
+
+def save_pretrained_parts(folder):
+    """What a recipe names as `encoder` and `detector`."""
+    torch.manual_seed(0)
+    parts = {
+        "encoder": AutoModel.from_config(encoder_config()),
+        "detector": OwlViTForObjectDetection(detector_config()),
+    }
+    for name, model in parts.items():
+        model.save_pretrained(folder / name)
+        tokenizer().save_pretrained(folder / name)
+    return {name: str(folder / name) for name in parts}

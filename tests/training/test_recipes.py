@@ -1,0 +1,65 @@
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+
+import mner
+from mner.scripts.train import parse_overrides
+from mner.training.recipe import load_recipe
+from support.corpora import write_twitter
+
+FOLDER = Path(str(files("mner.recipes")))
+RECIPES = sorted(path.relative_to(FOLDER).with_suffix("").as_posix() for path in FOLDER.rglob("*.yaml"))
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp_path):
+    recipe = load_recipe(name)
+    run, swaps = recipe.run, {"detector": parts["detector"], "phrase_encoder": parts["encoder"], "data_dir": twitter}
+    swaps |= {"init_from": checkpoint} if run.init_from else {"encoder": parts["encoder"]}
+    swaps |= {"backbone": "test_resnet", "grounder_width": 16, "image_size": 64}
+    swaps |= {"crop_backbone": "test_resnet"} if run.crop_backbone else {}
+    swaps |= {"grounder": "owlvit"} if run.grounder == "builtin" else {}
+    if run.task == "grounding":
+        swaps |= {"corpus": "flickr30k_phrases", "data_dir": flickr}
+    elif run.visual_prompts:
+        swaps["entity_types"] = [*run.visual_prompts, "PER", "LOC", "ORG"]
+        swaps["data_dir"] = flickr if run.corpus == "flickr30k_entities" else twitter
+    elif len(recipe.corpora) > 1:
+        swaps["data_dir"] = tmp_path / "data"
+        for at, corpus in enumerate(recipe.corpora):
+            write_twitter(tmp_path / "data" / corpus, first_id=100 * at)
+    few = {"max_steps": 1, "max_train_posts": 4, "max_dev_posts": 2, "cache_dir": tmp_path / "cache"}
+    record = mner.train(name, output_dir=tmp_path / "out", **swaps | few)
+    [[step, loss]] = record["curves"]["training loss"]
+    assert step == 1 and loss > 0 and (tmp_path / "out" / "model.safetensors").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("epochs: 3", "unknown setting 'epochs'"),
+        ("fusion: maybe", "fusion must be bool"),
+        ("seed: 1\nseed: 2", "line 2: seed is set twice"),
+        ("entity_types: [PER, NO]", "put it in quotes"),
+        ("- a", "setting: value"),
+        ("a: [", "not valid YAML"),
+    ],
+)
+def test_bad_recipes(tmp_path, content, message):
+    (tmp_path / "r.yaml").write_text(content)
+    with pytest.raises(ValueError, match=message):
+        load_recipe(tmp_path / "r.yaml")
+
+
+def test_yaml_oddities_and_flags(tmp_path):
+    (tmp_path / "r.yaml").write_bytes("\ufefflearning_rate: 1e-4\r\neval_strategy: no\r\nseed: 1\r\n".encode())
+    flags = parse_overrides(["--seed", "2", "--fusion", "--output_dir=2024", "--queries", "{A: b}"])
+    assert load_recipe(tmp_path / "r.yaml", flags).given == {
+        "learning_rate": 1e-4,
+        "eval_strategy": "no",
+        "seed": 2,
+        "fusion": True,
+        "output_dir": "2024",
+        "queries": {"A": "b"},
+    }

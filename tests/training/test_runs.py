@@ -1,0 +1,154 @@
+import json
+import tracemalloc
+
+import datasets
+import pytest
+import torch
+
+import mner
+from mner.hub.installed_pipeline import load_pipeline
+from mner.hub.region_finder import RegionFinder
+from mner.processing.corpora.rows import text_row
+from mner.processing.queries import QUERY_STYLES, TWITTER, default_query
+from mner.training.examples import Collator, make_examples
+from mner.training.region_cache import CachingRegionFinder
+from support import tiny
+from support.batches import names
+from support.corpora import picture, sentences, write_json_lines, write_twitter
+
+
+@pytest.fixture
+def train(quick, tmp_path):
+    settings = quick | {"output_dir": tmp_path / "out", "max_steps": 2}
+    return lambda recipe="twitter2017", **more: mner.train(recipe, **settings | more)
+
+
+def test_the_output_folder_is_the_best_checkpoint(ner, checkpoint):
+    record = ner.model.config.provenance
+    assert record["dev"]["f1"] == max(f1 for _, f1 in record["curves"]["dev F1"]) == 100
+    assert ner.model.config.threshold == record["dev"]["threshold"]
+    best = mner.MnerModel.from_pretrained(f"{checkpoint}/checkpoint-{record['best_step']}")
+    torch.testing.assert_close(ner.model.reader.state_dict(), best.reader.state_dict())
+
+
+def test_fine_tuning_learns_new_types_from_a_dataset(checkpoint, tmp_path):
+    posts = [[(word, tag.replace("LOC", "city")) for word, tag in words] for words in sentences()]
+    rows = datasets.Dataset.from_list([{"tokens": [w for w, _ in p], "ner_tags": [t for _, t in p]} for p in posts])
+    rates = {"learning_rate": 3e-3, "head_learning_rate": 1e-2, "num_train_epochs": 15, "eval_strategy": "no"}
+    record = mner.train("own-data", rows, init_from=checkpoint, output_dir=tmp_path, **rates)
+    ner = load_pipeline(str(tmp_path))
+    assert names(ner("Bo visits Lima today")) == [("Bo", "PER"), ("Lima", "city")]
+    assert record["data"]["own"]["train_posts"] == 32 and "twitter2017" in record["earlier_data"]
+    assert ner.processor.queries[-1] == "City" and ner.ground(picture(), "person")
+
+
+def test_missing_images_are_counted_and_stop_the_run(train, tmp_path, caplog):
+    folder = write_twitter(tmp_path / "data")
+    for number in (2, 3):
+        (folder / "images" / f"{number}.jpg").unlink()
+    with pytest.raises(FileNotFoundError, match="2 of 31 posts have no image"):
+        train(data_dir=folder, fusion=True)
+    assert train(data_dir=folder, fusion=True, allow_missing_images=True)["steps"] == 2
+
+
+def test_a_frozen_grounder_sees_each_image_once(train, tmp_path, monkeypatch):
+    passes, image_pass = [], RegionFinder.image_pass
+    monkeypatch.setattr(RegionFinder, "image_pass", lambda *given: passes.append(1) or image_pass(*given))
+    for name in ("first", "second"):
+        train(fusion=True, max_steps=9, cache_dir=tmp_path / "cache", output_dir=tmp_path / name)
+    assert len(passes) == 31
+
+
+def test_the_region_cache_is_keyed_by_content_and_survives_an_interruption(tmp_path, monkeypatch):
+    def stored(image, prompts, grounder):
+        finder = CachingRegionFinder(grounder, tiny.tokenizer(), tmp_path)
+        return finder.store_regions(finder.view(image), prompts, finder.embed(prompts), 2)
+
+    def interrupted(tensors, path):
+        path.write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    grounder = tiny.grounder()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("mner.training.region_cache.save_file", interrupted)
+        stored(picture(), ["a"], grounder)
+    assert list(tmp_path.rglob("*.*")) == []
+    first = stored(picture(), ["a"], grounder)
+    others = [
+        (picture(colour="blue"), ["a"], grounder),
+        (picture(), ["b"], grounder),
+        (picture(), ["a"], tiny.grounder()),
+    ]
+    assert stored(picture(), ["a"], grounder) == first not in [stored(*other) for other in others]
+
+
+def test_the_box_threshold_is_chosen_on_dev(train, flickr, tmp_path):
+    record = train(corpus="flickr30k_entities", data_dir=flickr, fusion=True)
+    saved = json.loads((tmp_path / "out" / "config.json").read_text())
+    assert saved["box_threshold"] == record["dev"]["box_threshold"] != mner.MnerConfig().box_threshold
+
+
+def test_test_posts_are_left_out_of_training(train, tmp_path):
+    posts = [{"text": text, "entities": [[0, 2, "PER"]]} for text in ("Bo ran", "Bo sat", "Bo ate")]
+    for split, rows in {
+        "train": posts,
+        "dev": posts[1:2],
+        "test": [posts[0] | {"text": "BO ran http://t.co/x"}],
+    }.items():
+        write_json_lines(tmp_path / "data" / f"{split}.jsonl", rows)
+    assert train(corpus="own", data_dir=tmp_path / "data")["data"]["own"]["train_posts"] == 2
+
+
+def test_an_unknown_label_stops_the_run_before_it_starts(train, tmp_path):
+    for split, name in {"train": "PER", "dev": "PRE"}.items():
+        write_json_lines(tmp_path / "data" / f"{split}.jsonl", [{"text": "Bo", "entities": [[0, 2, name]]}])
+    with pytest.raises(ValueError, match="dev.jsonl, line 1: unknown label 'PRE'"):
+        train(corpus="own", data_dir=tmp_path / "data")
+
+
+def test_a_nan_stops_the_run(train):
+    with pytest.raises(FloatingPointError, match="the loss became nan at step"):
+        train(head_learning_rate=1e30, warmup_steps=0, max_steps=5)
+
+
+def test_a_finished_run_is_not_overwritten(train):
+    train()
+    with pytest.raises(FileExistsError, match="resume_from_checkpoint"):
+        train()
+
+
+def test_spans_that_cannot_be_learned_as_given_are_counted(caplog):
+    ner = tiny.pipeline()
+    make_examples(
+        [text_row("row 1", "Ada a b c d e", [(0, 2, "PER"), (0, 13, "ORG")])], ner.processor, ner.model.config
+    )
+    assert "1 training entities cut through a word" in caplog.text
+    assert "1 training entities are wider than max_span_width" in caplog.text
+
+
+def test_ignored_handles_take_no_loss():
+    ner = tiny.pipeline()
+    examples = make_examples([text_row("1", "hi @bo", [])], ner.processor, ner.model.config, ignore_handles=True)
+    assert Collator(ner.processor, ner.model.config)(examples)["label_mask"].tolist() == [[True, True, False]]
+
+
+def test_examples_take_the_same_memory_for_any_number_of_types():
+    def peak(types):
+        ner = tiny.pipeline(encoding="joint", queries={f"T{at}": f"query {at}" for at in range(types)})
+        rows = [text_row(str(at), "we saw Bo in Lima", [(7, 9, "T0")]) for at in range(2000)]
+        tracemalloc.start()
+        make_examples(rows, ner.processor, ner.model.config)
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    assert peak(18) < 1.2 * peak(2)
+
+
+@torch.no_grad()
+def test_query_styles_and_links_change_the_computation():
+    styles = [{name: default_query(name, "twitter2017", style) for name in TWITTER} for style in QUERY_STYLES]
+    assert [style["LOC"][:20] for style in styles[1:3]] == ["Location", "Please find location"]
+    variants = [tiny.pipeline(queries=style) for style in styles] + [tiny.pipeline(queries=styles[0], keep_urls=True)]
+    logits = [ner.model(**ner.processor("Bo http://t.co/x")).start_logits[0, 0, 0].item() for ner in variants]
+    assert len(set(logits)) == 5
