@@ -51,7 +51,7 @@ def text_speed(
     ours = {f"{model} {backend}": partial(own_system, model, backend) for model in models for backend in backends}
     for make in ours.values():
         make()  # exports happen here, outside the processes whose memory is measured
-    results = compare({"peer": partial(peer_system, peer, best)} | ours, texts, texts[:SINGLE_TEXTS], rounds)
+    results = compare({"peer": partial(peer_system, peer, best), **ours}, texts, texts[:SINGLE_TEXTS], rounds)
     return {
         "posts": len(texts),
         "peer": peer,
@@ -70,7 +70,7 @@ def image_speed(posts: list[Any], model: str, backends: Sequence[str], rounds: i
     ours = {f"{model} {backend}": partial(own_system, model, backend) for backend in backends}
     for make in ours.values():
         make()(posts[:1])
-    results = compare({"published": partial(published_design, model)} | ours, posts, posts[:SINGLE_IMAGES], rounds)
+    results = compare({"published": partial(published_design, model), **ours}, posts, posts[:SINGLE_IMAGES], rounds)
     return {
         "posts": len(posts),
         "systems": with_ratios(results, "published"),

@@ -27,7 +27,8 @@ class CallOptions:
         accepted = [item.name for item in fields(cls)]
         if unknown := [name for name in given if name not in accepted]:
             raise TypeError(f"unknown option {unknown[0]!r}; accepted: {', '.join(accepted)}")
-        values = {name: getattr(config, name) for name in accepted[:4]} | {"entity_types": config.returned_types}
+        values: dict[str, Any] = {name: getattr(config, name) for name in accepted[:4]}
+        values["entity_types"] = config.returned_types
         values |= {name: value for name, value in given.items() if value is not None}
         for name in ("threshold", "box_threshold"):
             if not isinstance(values[name], Real) or not 0 <= values[name] <= 1:

@@ -80,7 +80,7 @@ class RegionFinder:
         distinct = list(dict.fromkeys(phrases))
         cut = [phrase[:MAX_PHRASE_CHARACTERS] for phrase in distinct]
         ids = self.tokenizer(cut, truncation=True, max_length=limit)["input_ids"]
-        vectors = {}
+        vectors: dict[str, Tensor] = {}
         for batch in length_batches(list(map(len, ids)), None, PIECES_PER_BATCH):
             rows, device = [ids[at] for at in batch], self.grounder.device
             padded = pad(rows, self.tokenizer.pad_token_id)
@@ -103,7 +103,7 @@ class RegionFinder:
     def regions(self, view: View, prompts: Tensor, k: int) -> Regions:
         """The regions of each type's prompt, with the features that a reader fuses."""
         found, device = self.search(view, prompts, k)[0], self.grounder.device
-        on_device = found._replace(boxes=found.boxes.to(device), index=found.index.to(device))
+        on_device = found._replace(boxes=found.boxes.to(device), candidates=found.candidates.to(device))
         features = self.grounder.region_features(self.pixel_values(view), self.maps(view), on_device)
         return found._replace(features=features.float().cpu())
 

@@ -22,7 +22,7 @@ class Regions(NamedTuple):
 
     boxes: Tensor  # [Q,k,4]
     scores: Tensor  # [Q,k]
-    index: Tensor  # [Q,k], among the P candidates
+    candidates: Tensor  # [Q,k], among the P candidates
     mask: Tensor  # [Q,k], false where fewer than k were found
     features: Tensor | None = None  # [Q,k,F]
 

@@ -155,4 +155,4 @@ class OneStageGrounder(Grounder):
             features = torch.cat([crop(level, 1).flatten(1) for level in maps], 1) * self.config.width**0.5
         else:
             features = self.crop_backbone(crop(pixel_values, self.config.crop_size))
-        return features.unflatten(0, regions.index.shape)
+        return features.unflatten(0, regions.candidates.shape)

@@ -69,4 +69,4 @@ class OwlViTGrounder(Grounder):
         return GrounderOutput(loss=loss, boxes=boxes, scores=logits.sigmoid())
 
     def region_features(self, pixel_values: Tensor, maps: list[Tensor], regions: Regions) -> Tensor:
-        return maps[0][0].flatten(0, 1)[regions.index]
+        return maps[0][0].flatten(0, 1)[regions.candidates]

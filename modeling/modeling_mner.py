@@ -51,7 +51,7 @@ class MnerModel(PortableModel):
         self.encoder = encoder or AutoModel.from_config(config.encoder_config, trust_remote_code=False)
         if getattr(self.encoder, "pooler", None) is not None:
             self.encoder.pooler = None
-        self.encoding = ENCODINGS[config.encoding](config, self.encoder)
+        self.encoding: Any = ENCODINGS[config.encoding](config, self.encoder)
         self.reader = READERS[config.reader](config)
         grounder: Any = config.grounder_config
         self.grounder = None if grounder is None else GROUNDERS[grounder.model_type](grounder)

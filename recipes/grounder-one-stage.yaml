@@ -10,4 +10,4 @@ phrases_per_image: 6
 learning_rate: 0
 head_learning_rate: 3.0e-3
 per_device_train_batch_size: 8
-num_train_epochs: 2
+num_train_epochs: 4

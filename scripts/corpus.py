@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..processing.corpora.catalog import BUILDERS, export_corpus, load_corpus
-from ..processing.queries import TWITTER
+from ..processing.queries import QUERY_STYLES, TWITTER, default_query
 from ..training.diagnostic_corpus import build_diagnostic
 from ..training.hardware import write_result
 from ..training.transfer_corpus import build_transfer, own_rows
@@ -22,6 +22,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--report", type=ending_in(".json"), help="also write the counts here")
     parser.add_argument("--similarity", type=float, default=0.7, help="transfer: lowest cosine of phrase and query")
     parser.add_argument("--encoder", default="google-bert/bert-base-uncased", help="transfer: what embeds them")
+    parser.add_argument("--query_style", choices=QUERY_STYLES, default="annotation", help="transfer: the queries")
     parser.add_argument("--max_images", type=positive, help="transfer: read the first images of each split")
     parser.add_argument("--boxes_dir", type=Path, help="transfer: your own Pascal VOC files, labelled by entity type")
     parser.add_argument("--boxed_images_dir", type=Path, help="transfer: their images, if not in --boxes_dir")
@@ -31,8 +32,9 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     corpus = load_corpus("flickr30k_phrases" if args.corpus in DERIVED else args.corpus, args.data_dir, args.images_dir)
     report: dict[str, Any]
     if args.corpus == "transfer":
-        own = list(own_rows(args.boxes_dir, args.boxed_images_dir or args.boxes_dir, TWITTER)) if args.boxes_dir else []
-        splits, report = build_transfer(corpus, args.encoder, args.similarity, args.max_images, own)
+        queries = {name: default_query(name, "twitter2015", args.query_style) for name in TWITTER}
+        own = list(own_rows(args.boxes_dir, args.boxed_images_dir or args.boxes_dir, queries)) if args.boxes_dir else []
+        splits, report = build_transfer(corpus, queries, args.encoder, args.similarity, args.max_images, own)
     elif args.corpus == "diagnostic":
         splits, report = build_diagnostic(corpus, args.per_type)
     else:

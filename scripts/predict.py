@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from ..hub.builtin.assemble import resolve_model
-from ..hub.file_job import FileJob
+from ..hub.file_job import FileJob, Runner
 from ..hub.installed_pipeline import load_pipeline
 from ..hub.journal import Journal
 from ..hub.ray_runner import run_on_ray
@@ -46,6 +46,7 @@ def _file(args: Namespace) -> int:
         PostFile(args.input, args.text_column, args.encoding), args.output, args.image_column, args.fetch_urls
     )
     options = pipeline_options(args)
+    runner: Runner
     if args.ray is None:
         runner = partial(map, partial(tag_chunk, load_pipeline(args.model, **options)))
     else:

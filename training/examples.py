@@ -51,7 +51,7 @@ def make_examples(
         notices: list[str] = []
         spans = list(_word_spans(row, words, config, notices.append))
         counts.update(notices)
-        first_seen = dict.fromkeys(notices, row["source"]) | first_seen
+        first_seen = dict.fromkeys(notices, str(row["source"])) | first_seen
         for passage in passages:
             start, end = passage.window[:2]
             inside = [

@@ -129,7 +129,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
         settings, tree = yaml.safe_load(text), yaml.compose(text, yaml.SafeLoader)
     except yaml.YAMLError as error:
         raise ValueError(f"{path} is not valid YAML: {error}") from error
-    if not isinstance(settings, dict):
+    if tree is None or not isinstance(settings, dict):
         raise ValueError(f"{path} must hold `setting: value` lines")
     seen = set()
     for key, _ in tree.value:

@@ -40,7 +40,7 @@ def score_posts(ner: Any, rows: list[Row], allow_missing_images: bool = False) -
     else:
         rows = [row | {"image": None} for row in rows]
     found, gold = predict_rows(ner, rows), [row["entities"] for row in rows]
-    scores = span_scores(found, gold) | {"posts": len(rows)} | analyse(rows, found)
+    scores: dict[str, Any] = span_scores(found, gold) | {"posts": len(rows)} | analyse(rows, found)
     if grounded:
         scores["grounded"] = grounded_scores(found, gold)
         scores["grounded"]["gmner_never_a_box"] = grounded_scores(without_boxes_below(found, 2), gold)["gmner"]

@@ -30,6 +30,7 @@ class BaseTrainer(Trainer):
     """Two learning rates, a stop on NaN, and evaluation by the code that serves predictions."""
 
     PRETRAINED_PART: str
+    control: Any
 
     def __init__(self, *args: Any, head_learning_rate: float | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

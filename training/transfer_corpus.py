@@ -12,13 +12,13 @@ from torch import Tensor
 from torch.nn import functional as F
 from transformers import AutoModel, AutoTokenizer
 
+from ..hub.fast_linear import fast_linear
 from ..hub.quiet import quiet_loading
 from ..processing.batching import PIECES_PER_BATCH, length_batches
 from ..processing.corpora.builder import IMAGE_SUFFIXES
 from ..processing.corpora.catalog import Corpus
 from ..processing.corpora.rows import PHRASE_FEATURES, Row
 from ..processing.corpora.voc import read_boxes
-from ..processing.queries import TWITTER
 
 
 @torch.inference_mode()
@@ -28,7 +28,9 @@ def mean_embeddings(encoder: str, texts: Sequence[str]) -> Tensor:
     vectors = torch.empty(len(texts), model.config.hidden_size)
     for indices in length_batches([len(ids) for ids in tokenizer(list(texts))["input_ids"]], None, PIECES_PER_BATCH):
         batch = tokenizer([texts[at] for at in indices], padding=True, truncation=True, return_tensors="pt")
-        vectors[indices] = (model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1).float()
+        with fast_linear(model.device):
+            states = model(**batch).last_hidden_state
+        vectors[indices] = (states * batch["attention_mask"][..., None]).sum(1).float()
     return F.normalize(vectors, dim=1)
 
 
@@ -56,7 +58,7 @@ def own_rows(boxes_dir: Path, images_dir: Path, queries: dict[str, str]) -> Iter
 
 
 def build_transfer(
-    flickr: Corpus, encoder: str, cut: float, max_images: int | None, own: Sequence[Row] = ()
+    flickr: Corpus, queries: dict[str, str], encoder: str, cut: float, max_images: int | None, own: Sequence[Row] = ()
 ) -> tuple[datasets.DatasetDict, dict[str, Any]]:
     """The corpus, and a report of what the similarity cut picked.
 
@@ -64,7 +66,7 @@ def build_transfer(
     """
     source = {str(split): flickr.rows(str(split))[:max_images] for split in flickr.splits}
     phrases = sorted({item["phrase"] for rows in source.values() for row in rows for item in row["phrases"]})
-    names, vectors = list(TWITTER), mean_embeddings(encoder, [*TWITTER.values(), *phrases])
+    names, vectors = list(queries), mean_embeddings(encoder, [*queries.values(), *phrases])
     similarity, nearest = (vectors[len(names) :] @ vectors[: len(names)].T).max(1)
     picked = {phrase: names[at] for phrase, at, value in zip(phrases, nearest, similarity, strict=True) if value > cut}
     splits: dict[str, list[Row]] = {}
@@ -77,7 +79,7 @@ def build_transfer(
                 kinds[picked[item["phrase"]]][item["type"]] += 1
             typed = [item | {"type": picked[item["phrase"]]} for item in items]
             if typed:
-                copies = [item | {"phrase": TWITTER[item["type"]]} for item in typed]
+                copies = [item | {"phrase": queries[item["type"]]} for item in typed]
                 splits.setdefault(split, []).append(row | {"phrases": typed + copies})
     for row in own:
         splits.setdefault(split_of(row["id"]), []).append(row)

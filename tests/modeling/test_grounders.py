@@ -57,5 +57,5 @@ def test_duplicates_are_suppressed_and_missing_regions_masked():
     boxes = torch.tensor([[[0, 0, 0.5, 0.5], [0, 0, 0.5, 0.52], [0.6, 0.6, 1, 1]]])
     scores = torch.tensor([[0.5, 0.9, 0.2]])
     found = top_regions(boxes, scores, 3, 0.5)
-    assert (found.index[0, :2].tolist(), found.mask.tolist()) == ([1, 2], [[True, True, False]])
-    assert top_regions(boxes, scores, 3, 1.0).index.tolist() == [[1, 0, 2]]
+    assert (found.candidates[0, :2].tolist(), found.mask.tolist()) == ([1, 2], [[True, True, False]])
+    assert top_regions(boxes, scores, 3, 1.0).candidates.tolist() == [[1, 0, 2]]

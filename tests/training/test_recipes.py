@@ -7,6 +7,7 @@ import mner
 from mner.scripts.train import parse_overrides
 from mner.training.recipe import load_recipe
 from support.corpora import write_twitter
+from support.recipes import tiny_parts
 
 FOLDER = Path(str(files("mner.recipes")))
 RECIPES = sorted(path.relative_to(FOLDER).with_suffix("").as_posix() for path in FOLDER.rglob("*.yaml"))
@@ -15,11 +16,7 @@ RECIPES = sorted(path.relative_to(FOLDER).with_suffix("").as_posix() for path in
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp_path):
     recipe = load_recipe(name)
-    run, swaps = recipe.run, {"detector": parts["detector"], "phrase_encoder": parts["encoder"], "data_dir": twitter}
-    swaps |= {"init_from": checkpoint} if run.init_from else {"encoder": parts["encoder"]}
-    swaps |= {"backbone": "test_resnet", "grounder_width": 16, "image_size": 64}
-    swaps |= {"crop_backbone": "test_resnet"} if run.crop_backbone else {}
-    swaps |= {"grounder": "owlvit"} if run.grounder == "builtin" else {}
+    run, swaps = recipe.run, tiny_parts(recipe.run, parts, checkpoint) | {"data_dir": twitter}
     if run.task == "grounding":
         swaps |= {"corpus": "flickr30k_phrases", "data_dir": flickr}
     elif run.visual_prompts:
@@ -29,7 +26,7 @@ def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp
         swaps["data_dir"] = tmp_path / "data"
         for at, corpus in enumerate(recipe.corpora):
             write_twitter(tmp_path / "data" / corpus, first_id=100 * at)
-    few = {"max_steps": 1, "max_train_posts": 4, "max_dev_posts": 2, "cache_dir": tmp_path / "cache"}
+    few = {"max_train_posts": 4, "cache_dir": tmp_path / "cache"}
     record = mner.train(name, output_dir=tmp_path / "out", **swaps | few)
     [[step, loss]] = record["curves"]["training loss"]
     assert step == 1 and loss > 0 and (tmp_path / "out" / "model.safetensors").exists()

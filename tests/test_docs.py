@@ -1,0 +1,77 @@
+"""Runs each page's `python` and `bash` blocks in order, on tiny models.
+
+`console` blocks install, upload, serve or launch processes; those commands have tests of their own.
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from matplotlib.cbook import get_sample_data
+
+import mner
+from mner.scripts.main import main
+from mner.scripts.train import parse_overrides
+from mner.training.recipe import SECTIONS, load_recipe
+from support.corpora import picture, voc, write_twitter
+from support.recipes import tiny_parts
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture
+def users_folder(tmp_path, monkeypatch, parts, checkpoint, flickr):
+    def load_tiny_recipe(name, settings):
+        swaps = tiny_parts(load_recipe(name, settings).run, parts, checkpoint)
+        return load_recipe(name, settings | swaps | {"max_train_posts": 4, "cache_dir": "cache"})
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("mner.training.run.load_recipe", load_tiny_recipe)
+    monkeypatch.setattr("mner.hub.onnx_backend.cache_folder", lambda _: Path(parts["encoder"]).parent)
+    for owner in (mner, mner.hub.builtin.assemble):
+        monkeypatch.setattr(owner, "builtin", lambda name="base": checkpoint)
+    for name in ("my-corpus", "data/twitter2015", "data/twitter2017", "data/genia"):
+        write_twitter(Path(name))
+    shutil.copytree(flickr, "data/flickr30k_entities")
+    shutil.copy(get_sample_data("grace_hopper.jpg", asfileobj=False), "hopper.jpg")
+    Path("posts.csv").write_text("text,image\nBo visits Oslo,hopper.jpg\n")
+    Path("my-boxes").mkdir()
+    picture().save("my-boxes/a.png")
+    Path("my-boxes/a.xml").write_text(voc([(["PER"], [8, 8, 40, 36])]))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def test_snippets_run(page, users_folder, parts):
+    variables = {}
+    for language, code in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(code, variables)
+            continue
+        for program, *arguments in map(shlex.split, code.splitlines()):
+            tiny = ["--encoder", parts["encoder"], "--similarity", "0"] * (arguments[:2] == ["corpus", "transfer"])
+            assert (program, main(arguments + tiny)) == ("mner", 0), arguments
+
+
+def test_every_ablation_flag_is_a_setting():
+    rows = re.findall(r"\| `(--[^`]+)` \|", (ROOT / "docs/papers.md").read_text().replace(" K`", " 2`"))
+    assert len(rows) > 15
+    for flags in rows:
+        overrides = parse_overrides(flags.split())
+        assert load_recipe("paper/twitter2015", overrides).given != load_recipe("paper/twitter2015").given, flags
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs/training.md").read_text()
+    assert [name for name in SECTIONS["run"] | SECTIONS["model"] if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text().lower().replace("-", " "), anchor
