@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import torch
 from torch import Tensor
@@ -121,7 +122,7 @@ class MnerProcessor(ProcessorMixin):
             self._word_pieces = {}
         known = self._word_pieces
         if new := [word for word in dict.fromkeys(words) if word not in known]:
-            spaced = [" " + word[:MAX_WORD_CHARACTERS] for word in new]
+            spaced = [" " + normalize("NFC", word[:MAX_WORD_CHARACTERS]) for word in new]
             encoded = self.tokenizer(spaced, add_special_tokens=False, return_attention_mask=False)["input_ids"]
             for word, ids in zip(new, encoded, strict=True):
                 # A word that gives no piece still takes a position, or later words would shift.

@@ -36,8 +36,11 @@ counts() {
     done
 }
 
-train_genia() { train genia genia; }
-score_genia() { score runs/genia genia readers/genia --attention_map docs/images/genia-attention.png; }
+genia() { train genia genia && score runs/genia genia readers/genia-3-epochs; }
+genia_longer() {
+    train genia genia --resume_from_checkpoint true --num_train_epochs 5
+    score runs/genia genia readers/genia-5-epochs --attention_map docs/images/genia-attention.png
+}
 train_conll() { train conll2003 conll2003; }
 score_conll() {
     score runs/conll2003 conll2003 readers/conll2003

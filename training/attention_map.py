@@ -28,7 +28,7 @@ def mean_type_attention(ner: Any, texts: Sequence[str]) -> Tensor:
 def draw_attention_map(shares: Tensor, names: Sequence[str], path: Path) -> None:
     figure = Figure(figsize=(2.5 + 0.6 * len(names), 1.5 + 0.6 * len(names)), layout="constrained")
     axes = figure.subplots()
-    figure.colorbar(axes.imshow(shares, cmap="Blues", vmin=0), label="share of attention")
+    figure.colorbar(axes.imshow(shares.numpy(), cmap="Blues", vmin=0), label="share of attention")
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", parse_math=False)
     axes.set_yticks(range(len(names)), names, parse_math=False)
     axes.set(xlabel="attended type", ylabel="attending type")

@@ -49,9 +49,12 @@ class SpanF1(evaluate.Metric):
         )
 
     def add(self, *, prediction: Entities, reference: Entities) -> None:
+        """Adds one post."""
         self.add_batch(predictions=[prediction], references=[reference])
 
     def add_batch(self, *, predictions: Sequence[Entities], references: Sequence[Entities]) -> None:
+        """Adds several posts. `evaluate` appends to this docstring, and fails without one."""
+
         def plain(entity: Mapping[str, Any]) -> dict[str, Any]:
             return {
                 "start": entity["start"],

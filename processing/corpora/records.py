@@ -16,19 +16,26 @@ LAYOUTS = (
 Records = Iterable[tuple[str, Any]]  # each with its place in its file
 
 
+def _whole(offset: Any) -> Any:
+    """Data frames save 3 as 3.0."""
+    return int(offset) if isinstance(offset, float) and offset.is_integer() else offset
+
+
 def _spans(items: Any) -> Iterator[tuple[Any, Any, Any]]:
     for item in items or []:
         if isinstance(item, list):
             start, end, name = item
-            yield start, end, name
+            yield _whole(start), _whole(end), name
         else:
             key = next((key for key in ("type", "label", "entity_type", "entity_group") if key in item), "type")
-            yield item["start"], item["end"], item[key]
+            yield _whole(item["start"]), _whole(item["end"]), item[key]
 
 
 def _w2ner_spans(source: str, items: Any) -> Iterator[tuple[Any, Any, Any]]:
     for item in items:
-        index = item["index"]
+        index = list(map(_whole, item["index"]))
+        if not index or not all(type(at) is int for at in index):
+            raise ValueError(f"{source}: an entity's index must be a list of whole numbers, got {index!r}")
         if index != list(range(index[0], index[-1] + 1)):
             raise ValueError(f"{source}: the entity at words {index} has gaps, and discontinuous entities are not read")
         yield index[0], index[-1] + 1, item["type"]

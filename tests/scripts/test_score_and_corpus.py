@@ -44,7 +44,7 @@ def test_the_transfer_corpus_copies_phrases_as_queries(parts, flickr, tmp_path):
     assert run("corpus", "transfer", "--data_dir", flickr, "--similarity", 0, *flags) == 0
     corpus = load_corpus("own", tmp_path / "out")
     rows = {row["id"]: row["phrases"] for split in corpus.splits for row in corpus.rows(split)}
-    assert len(rows) == sum(map(len, corpus.splits.values())) == 37
+    assert len(rows) == sum(map(len, corpus.splits.values())) == 61
     phrase, copy = rows["0"]
     assert phrase["phrase"] == "a red one" and copy == phrase | {"phrase": TWITTER[phrase["type"]]}
     assert rows["mine"] == [{"phrase": TWITTER["ORG"], "type": "ORG", "boxes": [[1, 2, 30, 40]]}]

@@ -67,13 +67,13 @@ def voc(objects, size=(64, 48)):
     return f"<annotation><filename>wrong.jpg</filename>{sides}{''.join(item(*entry) for entry in objects)}</annotation>"
 
 
-def write_flickr(folder, count=36):
+def write_flickr(folder, count=60):
     """Each image shows one rectangle, whose colour is its type. The xml states twice the image's size."""
     for name in ("Sentences", "Annotations", "images"):
         (folder / name).mkdir(parents=True)
     for number in range(count):
         kind, left = list(COLOURS)[number % 3], 4 + number % 4 * 9
-        box = (left, 8, left + 28, 40 - number // 4)
+        box = (left, 8, left + 28, 40 - number // 6)
         picture(box, COLOURS[kind]).save(folder / "images" / f"{number}.png")
         objects = [(["1", "7"], [2 * edge for edge in box]), (["2"], [])]
         (folder / "Annotations" / f"{number}.xml").write_text(voc(objects, (128, 96)))

@@ -28,7 +28,9 @@ LAYOUTS = {
         MRC | {"entity_label": "LOC", "span_position": ["2;2"], "qas_id": "0.2"},
         MRC | {"entity_label": "PER", "span_position": [], "qas_id": "0.3"},
     ],
-    "characters": [{"text": " ".join(WORDS), "entities": [[0, 12, "ORG"], {"start": 8, "end": 12, "label": "LOC"}]}],
+    "characters": [
+        {"text": " ".join(WORDS), "entities": [[0.0, 12.0, "ORG"], {"start": 8, "end": 12, "label": "LOC"}]}
+    ],
 }
 
 
@@ -113,6 +115,7 @@ def test_a_dataset_with_class_labels():
         ({"tokens": ["Bo"], "ner_tags": ["PER"]}, "unknown label 'PER'"),
         ({"tokens": ["Bo"], "ner_tags": []}, "1 tokens but 0"),
         ({"sentence": WORDS, "ner": [{"index": [0, 2], "type": "ORG"}]}, "gaps"),
+        ({"sentence": WORDS, "ner": [{"index": ["0"], "type": "ORG"}]}, "list of whole numbers"),
         ({"tweet": "Bo"}, "no known layout"),
     ],
 )
