@@ -71,7 +71,7 @@ class MnerConfig(PortableConfig):
 
     span_score: str = "mean"
     threshold: float = 0.5
-    box_threshold: float = 0.1
+    box_threshold: float = 0.15
     nested: bool = False
     handles: bool = True
     returned_types: list[str] | None = None  # the default of the call option `entity_types`

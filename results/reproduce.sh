@@ -11,7 +11,7 @@ train() { mner train "$1" --data_dir "$DATA" --output_dir "runs/$2" --cache_dir 
 score() { mner score --model "$1" --corpus "$2" --data_dir "$DATA" --output "results/$3.json" "${@:4}"; }
 pack() { python -m mner.scripts.pack_builtin "$@"; }
 
-train_builtin() { for name in base small; do train $name $name; done; }
+train_builtin() { train base base-first && train base-finish base --init_from runs/base-first && train small small; }
 train_grounder() { train grounder-owlvit owlvit && pack grounder runs/owlvit; }
 
 score_builtin() {
@@ -21,9 +21,9 @@ score_builtin() {
         score "$name" twitter2015 "builtin/$name-twitter2015" --handles false
         pack "$name" "runs/$name" --scores "results/builtin/$name"-twitter201{7,5}.json  # puts them on the card
         score "$name" twitter2017 "builtin/$name-twitter2017-retyped" --retyped
-        score "$name" twitter2015 "builtin/$name-twitter2015-strict" --handles false --strict_tags
     done
 }
+score_strict() { score base twitter2015 builtin/base-twitter2015-strict --handles false --strict_tags; }
 
 score_int8() {
     for name in base small; do score $name twitter2017 builtin/$name-twitter2017-int8 --backend onnx-int8; done
@@ -49,7 +49,7 @@ score_conll() {
 
 encodings() {
     for encoding in ${ENCODINGS:-shared joint}; do
-        train twitter2017 "$encoding" --encoding "$encoding" --grounder none
+        train twitter2017 "$encoding" --encoding "$encoding" --grounder none --num_train_epochs 2
         score "runs/$encoding" twitter2017 "readers/twitter2017-$encoding"
     done
 }
@@ -59,9 +59,9 @@ ablations() {
         for row in bert-mrc:none:shared no-attention:none:per-type shared-heads:softmax:shared multi-ner:softmax:per-type; do
             IFS=: read -r name attention heads <<<"$row"
             train genia "$name-$seed" --seed "$seed" --cross_type_attention "$attention" --heads "$heads" \
-                --max_train_posts 800 --max_dev_posts 300 --num_train_epochs 3 --per_device_train_batch_size 8 \
+                --max_train_posts 600 --max_dev_posts 200 --num_train_epochs 3 --per_device_train_batch_size 8 \
                 --reader_size 128 --match_size 64 --max_span_width 10 --eval_strategy no
-            score "runs/$name-$seed" genia "ablations/$name-$seed"
+            score "runs/$name-$seed" genia "ablations/$name-$seed" --max_posts 500
         done
     done
 }
@@ -79,8 +79,8 @@ score_grounder() {
 }
 
 sizes() {
-    for size in 384 448 512 576 768; do
-        score builtin flickr30k_phrases grounding/builtin-dev-$size --split dev --image_size $size --dtype bfloat16
+    for size in 384 512 576 640 768; do
+        score builtin flickr30k_phrases grounding/builtin-dev-$size --split dev --image_size $size --dtype bfloat16 --max_posts 100
     done
 }
 

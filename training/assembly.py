@@ -1,13 +1,16 @@
 """Builds the model and processor that a recipe describes."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
 from peft import LoraConfig, get_peft_model
+from safetensors.torch import load_file
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from ..hub.builtin.assemble import LORA_SCALE, resolve_model
+from ..hub.builtin.pack import ADAPTER_FOLDER, ADAPTER_WEIGHTS
 from ..hub.quiet import quiet_loading
 from ..modeling.configuration_mner import MnerConfig
 from ..modeling.modeling_mner import MnerModel
@@ -95,11 +98,28 @@ def build_model(
     return model, _processor(recipe, config, tokenizer, start)
 
 
-def with_lora(model: MnerModel, rank: int) -> Any:
-    """Low-rank updates on every linear layer of the encoder; the encoding and reader train in full."""
+@torch.no_grad()
+def _take_up_updates(adapted: Any, path: Path, rank: int) -> None:
+    """Moves an earlier run's updates out of the merged weights and back into the adapter, if their rank is the same."""
+    stored = load_file(path)
+    for name, layer in adapted.named_modules():
+        if len(stored.get(f"{name}.lora_A.weight", ())) == rank:
+            for part in ("lora_A", "lora_B"):
+                getattr(layer, part)["default"].weight.copy_(stored[f"{name}.{part}.weight"])
+            layer.base_layer.weight -= layer.get_delta_weight("default")
+
+
+def with_lora(model: MnerModel, rank: int, init_from: str | None) -> Any:
+    """Low-rank updates on every linear layer of the encoder; the encoding and reader train in full.
+
+    Started from a LoRA run's folder, it goes on training that run's updates, so that one adapter holds all changes.
+    """
     layers = [name for name, layer in model.encoder.named_modules(prefix="encoder") if isinstance(layer, nn.Linear)]
     pattern = "|".join(name.replace(".", r"\.") for name in layers)
     settings = LoraConfig(
         r=rank, lora_alpha=LORA_SCALE * rank, target_modules=pattern, modules_to_save=["encoding", "reader"]
     )
-    return get_peft_model(model, settings)
+    adapted = get_peft_model(model, settings)
+    if init_from is not None and (earlier := Path(init_from, ADAPTER_FOLDER, ADAPTER_WEIGHTS)).exists():
+        _take_up_updates(adapted, earlier, rank)
+    return adapted

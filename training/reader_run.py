@@ -57,14 +57,14 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: Any) -> dict[str, 
     examples = [
         example
         for name, rows in splits.train.items()
-        for example in make_examples(rows, processor, model.config, name in run.ignore_handles_in)
+        for example in make_examples(rows, processor, model.config, name in run.ignore_handles_in) * recipe.passes[name]
     ]
     regions_of = None
     if fusion and finder is not None:
         regions_of = cache_regions(finder, train, dev, processor.visual_prompts, model.config.num_regions, args)
     set_seed(args.seed)
     trainer = ReaderTrainer(
-        model=with_lora(model, run.lora_rank) if run.lora_rank else model,
+        model=with_lora(model, run.lora_rank, run.init_from) if run.lora_rank else model,
         args=args,
         data_collator=Collator(processor, model.config, regions_of),
         train_dataset=examples,

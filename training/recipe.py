@@ -4,6 +4,7 @@ import difflib
 import re
 import types
 import typing
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from importlib.resources import files
@@ -97,7 +98,12 @@ class Recipe:
 
     @property
     def corpora(self) -> list[str]:
-        return [self.run.corpus] if isinstance(self.run.corpus, str) else self.run.corpus
+        return list(self.passes)
+
+    @property
+    def passes(self) -> Counter[str]:
+        """How often an epoch goes through each corpus: as often as it is listed."""
+        return Counter([self.run.corpus] if isinstance(self.run.corpus, str) else self.run.corpus)
 
     def training_arguments(self, metric: str) -> TrainingArguments:
         if not self.trainer.get("output_dir"):

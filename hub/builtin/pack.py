@@ -11,7 +11,7 @@ from transformers import PreTrainedConfig
 from ...modeling.grounder_owlvit import OwlViTGrounder
 from .assemble import MANIFEST, WEIGHTS
 
-ADAPTER_FOLDER = "adapter"
+ADAPTER_FOLDER, ADAPTER_WEIGHTS = "adapter", "adapter_model.safetensors"
 MAX_MODEL_BYTES, MAX_HEADS_BYTES = 10_000_000, 4_000_000
 
 
@@ -32,7 +32,7 @@ def pack(run: Path, target: Path, scores: list[Path]) -> None:
         weights = {key: weight for key, weight in weights.items() if key.startswith(OwlViTGrounder.HEADS)}
         limit = MAX_HEADS_BYTES
     else:
-        weights = load_file(run / ADAPTER_FOLDER / "adapter_model.safetensors")
+        weights = load_file(run / ADAPTER_FOLDER / ADAPTER_WEIGHTS)
         weights = {key.removeprefix("base_model.model."): weight for key, weight in weights.items()}
         processor = _read_json(run / "processor_config.json")
         manifest["processor"] = {key: processor[key] for key in processor.keys() - {"auto_map", "processor_class"}}

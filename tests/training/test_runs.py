@@ -4,6 +4,7 @@ import tracemalloc
 import datasets
 import pytest
 import torch
+from safetensors.torch import load_file
 
 import mner
 from mner.hub.installed_pipeline import load_pipeline
@@ -40,6 +41,15 @@ def test_fine_tuning_learns_new_types_from_a_dataset(checkpoint, tmp_path):
     assert names(ner("Bo visits Lima today")) == [("Bo", "PER"), ("Lima", "city")]
     assert record["data"]["own"]["train_posts"] == 32 and "twitter2017" in record["earlier_data"]
     assert ner.processor.queries[-1] == "City" and ner.ground(picture(), "person")
+
+
+def test_a_second_lora_stage_takes_up_the_first_ones_updates(train, twitter, tmp_path):
+    train(lora_rank=2, max_steps=4)
+    still = {"learning_rate": 0, "head_learning_rate": 1e-12, "per_device_train_batch_size": 13, "num_train_epochs": 1}
+    start = {"init_from": tmp_path / "out", "data_dir": twitter, "corpus": ["own", "own"], "lora_rank": 2}
+    assert mner.train("own-data", output_dir=tmp_path / "next", **start | still)["steps"] == 2 * 26 / 13
+    for name in ("model.safetensors", "adapter/adapter_model.safetensors"):
+        torch.testing.assert_close(load_file(tmp_path / "next" / name), load_file(tmp_path / "out" / name))
 
 
 def test_missing_images_are_counted_and_stop_the_run(train, tmp_path, caplog):
