@@ -2,7 +2,7 @@
 corpus: own
 encoder: sentence-transformers/all-MiniLM-L6-v2
 grounder: owlvit
-image_size: 320
+image_size: 384
 fusion: true
 visual_prompts: {person: a person, animal: an animal, vehicle: a vehicle}
 reader_size: 128
@@ -11,4 +11,4 @@ lora_rank: 4
 learning_rate: 1.0e-4
 head_learning_rate: 1.0e-3
 per_device_train_batch_size: 8
-num_train_epochs: 8
+num_train_epochs: 6
