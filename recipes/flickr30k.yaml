@@ -2,6 +2,7 @@
 corpus: flickr30k_entities
 encoder: sentence-transformers/all-MiniLM-L6-v2
 grounder: builtin
+image_size: 576
 fusion: true
 visual_prompts:
   people: a person

@@ -1,4 +1,4 @@
-# The built-in `small` model. data_dir holds the folders twitter2015 and twitter2017.
+# The built-in `small` model's first stage; small-finish is the second. data_dir holds the folders twitter2015 and twitter2017.
 corpus: [twitter2015, twitter2017]
 ignore_handles_in: [twitter2015]
 encoder: sentence-transformers/all-MiniLM-L6-v2

@@ -11,8 +11,14 @@ train() { mner train "$1" --data_dir "$DATA" --output_dir "runs/$2" --cache_dir 
 score() { mner score --model "$1" --corpus "$2" --data_dir "$DATA" --output "results/$3.json" "${@:4}"; }
 pack() { python -m mner.scripts.pack_builtin "$@"; }
 
-train_builtin() { train base base-first && train base-finish base --init_from runs/base-first && train small small; }
-train_grounder() { train grounder-owlvit owlvit && pack grounder runs/owlvit; }
+train_builtin() {
+    for name in base small; do
+        train $name $name-first
+        score runs/$name-first twitter2017 builtin/$name-first-stage-twitter2017
+        train $name-finish $name --init_from runs/$name-first
+    done
+}
+train_grounder() { train grounder-owlvit owlvit && pack grounder runs/owlvit --image_size 640; }
 
 score_builtin() {
     for name in ${NAMES:-base small}; do
@@ -27,7 +33,6 @@ score_strict() { score base twitter2015 builtin/base-twitter2015-strict --handle
 
 score_int8() {
     for name in base small; do score $name twitter2017 builtin/$name-twitter2017-int8 --backend onnx-int8; done
-    score base flickr30k_phrases grounding/builtin-test-int8 --backend onnx-int8
 }
 
 counts() {
@@ -75,7 +80,8 @@ few_shot() {
 
 score_grounder() {
     score base flickr30k_phrases grounding/builtin-test
-    score owlvit flickr30k_phrases grounding/untuned-test
+    score base flickr30k_phrases grounding/builtin-test-int8 --backend onnx-int8
+    score builtin flickr30k_phrases grounding/builtin-test-576 --image_size 576
 }
 
 sizes() {
@@ -95,8 +101,8 @@ transfer_corpus() {
 
 transfer() {
     local DATA=runs/transfer
-    score builtin own grounding/transfer-owlvit-before --cache_dir runs/cache
-    train grounder-transfer owlvit-transfer
+    score builtin own grounding/transfer-owlvit-before --cache_dir runs/cache --image_size 576
+    train grounder-transfer owlvit-transfer --image_size 576
     score runs/owlvit-transfer own grounding/transfer-owlvit-after --cache_dir runs/cache
     score runs/one-stage own grounding/transfer-one-stage-before
     train grounder-transfer one-stage-transfer --grounder runs/one-stage --bf16 false --head_learning_rate 1e-3 --learning_rate 0

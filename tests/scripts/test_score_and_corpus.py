@@ -64,7 +64,7 @@ def test_the_diagnostic_can_only_be_solved_from_the_picture(quick, flickr, tmp_p
     ("arguments", "cause"),
     [
         (["score", "--data_dir", "absent"], "absent does not exist"),
-        (["train", "absent"], "none of: base, "),
+        (["train", "absent"], "is no file, and none of: base"),
         (["train", "genia", "--learnig_rate", "1"], "did you mean learning_rate?"),
         (["predict", "Bo", "--image", "absent.jpg"], "absent.jpg"),
     ],
