@@ -51,11 +51,23 @@ def _export(graph: nn.Module, example: Any, path: Path, **options: Any) -> None:
         torch.onnx.export(graph.eval(), (example,), path, external_data=False, verbose=False, **options)
 
 
-def _quantize(source: Path, target: Path) -> None:
+def _quantize(source: Path, target: Path, keeps_narrowing: bool) -> None:
     graph = onnx.load(source)
     del graph.graph.value_info[:]  # the exporter's shapes clash with those that the quantiser infers
+    narrowing = {
+        weight.name for weight in graph.graph.initializer if len(weight.dims) == 2 and weight.dims[0] > weight.dims[1]
+    }
+    kept = [node.name for node in graph.graph.node if keeps_narrowing and narrowing.intersection(node.input)]
     # Seven-bit weights cannot overflow the 16-bit sums of CPUs without VNNI.
-    quantize_dynamic(graph, target, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+    quantize_dynamic(
+        graph,
+        target,
+        ["MatMul"],
+        per_channel=True,
+        reduce_range=True,
+        weight_type=QuantType.QInt8,
+        nodes_to_exclude=kept,
+    )
 
 
 def _graph_file(stem: str, int8: bool, shipped: Path, export: Callable[[Path], None]) -> Path:
@@ -68,7 +80,8 @@ def _graph_file(stem: str, int8: bool, shipped: Path, export: Callable[[Path], N
         if not path.exists():
             with atomic(path) as draft:
                 if int8:
-                    _quantize(_graph_file(stem, False, shipped, export), draft)
+                    # The layers that end a vision transformer's feed-forward blocks lose most in int8, and stay float.
+                    _quantize(_graph_file(stem, False, shipped, export), draft, stem.startswith("image"))
                 else:
                     logger.warning(f"Exporting to ONNX, once: {path}")
                     export(draft)
