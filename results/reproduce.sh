@@ -18,7 +18,7 @@ train_builtin() {
         train $name-finish $name --init_from runs/$name-first
     done
 }
-train_grounder() { train grounder-owlvit owlvit && pack grounder runs/owlvit --image_size 640; }
+train_grounder() { train grounder-owlvit owlvit && pack grounder runs/owlvit; }
 
 score_builtin() {
     for name in ${NAMES:-base small}; do
@@ -81,13 +81,13 @@ few_shot() {
 score_grounder() {
     score base flickr30k_phrases grounding/builtin-test
     score base flickr30k_phrases grounding/builtin-test-int8 --backend onnx-int8
-    score builtin flickr30k_phrases grounding/builtin-test-576 --image_size 576
 }
 
 sizes() {
     for size in 384 512 576 640 768; do
         score builtin flickr30k_phrases grounding/builtin-dev-$size --split dev --image_size $size --dtype bfloat16 --max_posts 100
     done
+    score builtin flickr30k_phrases grounding/builtin-whole-dev-640 --split dev --image_size 640 --dtype bfloat16
 }
 
 one_stage() {

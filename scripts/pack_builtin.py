@@ -11,6 +11,5 @@ if __name__ == "__main__":
     parser.add_argument("name", choices=[*NAMES, "grounder"])
     parser.add_argument("run", type=Path, help="the run's output_dir")
     parser.add_argument("--scores", type=Path, nargs="*", default=[], help="results of `mner score`, for the card")
-    parser.add_argument("--image_size", type=int, help="the grounder's default size, if not the one it trained at")
     args = parser.parse_args()
-    pack(args.run, HERE / args.name, args.scores, args.image_size)
+    pack(args.run, HERE / args.name, args.scores)

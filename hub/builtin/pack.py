@@ -19,7 +19,7 @@ def _read_json(path: Path) -> dict[str, Any]:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
-def pack(run: Path, target: Path, scores: list[Path], image_size: int | None) -> None:
+def pack(run: Path, target: Path, scores: list[Path]) -> None:
     """Packs a LoRA run's updates and reader, or an owlvit run's heads. `scores` are results for the model card."""
     stored = _read_json(run / "config.json")
     skipped = {*PreTrainedConfig.__dataclass_fields__, "auto_map", "custom_pipelines", "model_type"}
@@ -30,7 +30,7 @@ def pack(run: Path, target: Path, scores: list[Path], image_size: int | None) ->
     if stored["model_type"] == OwlViTGrounder.config_class.model_type:
         weights = load_file(run / "model.safetensors")
         weights = {key: weight for key, weight in weights.items() if key.startswith(OwlViTGrounder.HEADS)}
-        config["image_size"], limit = image_size or config["image_size"], MAX_HEADS_BYTES
+        limit = MAX_HEADS_BYTES
     else:
         weights = load_file(run / ADAPTER_FOLDER / ADAPTER_WEIGHTS)
         weights = {key.removeprefix("base_model.model."): weight for key, weight in weights.items()}
