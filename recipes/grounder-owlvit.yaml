@@ -3,7 +3,6 @@ task: grounding
 corpus: flickr30k_phrases
 grounder: owlvit
 image_size: 576
-max_train_posts: 1500
 learning_rate: 1.0e-4
 per_device_train_batch_size: 4
 num_train_epochs: 3
