@@ -5,6 +5,7 @@
 set -euo pipefail
 : "${DATA:?set DATA to the folder that holds the corpora}"
 BF16=${BF16:-true}
+MINILM=(--encoder sentence-transformers/all-MiniLM-L6-v2 --case_embedding true --lora_rank 0 --learning_rate 2.5e-4)
 
 # train RECIPE RUN [flags] and score MODEL CORPUS RESULT [flags]
 train() { mner train "$1" --data_dir "$DATA" --output_dir "runs/$2" --cache_dir runs/cache --bf16 "$BF16" "${@:3}"; }
@@ -41,10 +42,12 @@ counts() {
     done
 }
 
-genia() { train genia genia && score runs/genia genia readers/genia-3-epochs; }
-genia_longer() {
-    train genia genia --resume_from_checkpoint true --num_train_epochs 5
-    score runs/genia genia readers/genia-5-epochs --attention_map docs/images/genia-attention.png
+genia() { train genia genia && score runs/genia genia readers/genia --attention_map docs/images/genia-attention.png; }
+genia_minilm() {
+    train genia genia-minilm "${MINILM[@]}"
+    score runs/genia-minilm genia readers/genia-minilm-3-epochs
+    train genia genia-minilm "${MINILM[@]}" --resume_from_checkpoint true --num_train_epochs 5
+    score runs/genia-minilm genia readers/genia-minilm-5-epochs
 }
 train_conll() { train conll2003 conll2003; }
 score_conll() {
@@ -63,7 +66,7 @@ ablations() {
     for seed in ${SEEDS:-1 2 3}; do
         for row in bert-mrc:none:shared no-attention:none:per-type shared-heads:softmax:shared multi-ner:softmax:per-type; do
             IFS=: read -r name attention heads <<<"$row"
-            train genia "$name-$seed" --seed "$seed" --cross_type_attention "$attention" --heads "$heads" \
+            train genia "$name-$seed" "${MINILM[@]}" --seed "$seed" --cross_type_attention "$attention" --heads "$heads" \
                 --max_train_posts 600 --max_dev_posts 200 --num_train_epochs 3 --per_device_train_batch_size 8 \
                 --reader_size 128 --match_size 64 --max_span_width 10 --eval_strategy no
             score "runs/$name-$seed" genia "ablations/$name-$seed" --max_posts 500
