@@ -88,9 +88,8 @@ score_grounder() {
 
 sizes() {
     for size in 384 512 576 640 768; do
-        score builtin flickr30k_phrases grounding/builtin-dev-$size --split dev --image_size $size --dtype bfloat16 --max_posts 100
+        score builtin flickr30k_phrases grounding/builtin-dev-$size --split dev --image_size $size --dtype bfloat16
     done
-    score builtin flickr30k_phrases grounding/builtin-whole-dev-640 --split dev --image_size 640 --dtype bfloat16
 }
 
 one_stage() {
@@ -102,11 +101,15 @@ transfer_corpus() {
     mner corpus transfer --data_dir "$DATA" --max_images 800 --output_dir runs/transfer --report results/corpora/transfer.json
 }
 
-transfer() {
+transfer_owlvit() {
     local DATA=runs/transfer
     score builtin own grounding/transfer-owlvit-before --cache_dir runs/cache --image_size 576
     train grounder-transfer owlvit-transfer --image_size 576
     score runs/owlvit-transfer own grounding/transfer-owlvit-after --cache_dir runs/cache
+}
+
+transfer_one_stage() {
+    local DATA=runs/transfer
     score runs/one-stage own grounding/transfer-one-stage-before
     train grounder-transfer one-stage-transfer --grounder runs/one-stage --bf16 false --head_learning_rate 1e-3 --learning_rate 0
     score runs/one-stage-transfer own grounding/transfer-one-stage-after
