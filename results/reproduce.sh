@@ -76,7 +76,7 @@ ablations() {
 
 few_shot() {
     for posts in 100 500 2000; do
-        train own-data-small genia-$posts --corpus genia --max_train_posts $posts --max_dev_posts 200
+        train own-data-small genia-$posts --corpus genia --max_train_posts $posts --max_dev_posts 200 --max_length 256
         score runs/genia-$posts genia own-data/genia-$posts
     done
 }
@@ -88,7 +88,7 @@ score_grounder() {
 
 sizes() {
     for size in 384 512 576 640 768; do
-        score builtin flickr30k_phrases grounding/builtin-dev-$size --split dev --image_size $size --dtype bfloat16
+        score builtin flickr30k_phrases grounding/builtin-dev-$size --split dev --image_size $size
     done
 }
 
