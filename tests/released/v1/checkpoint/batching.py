@@ -1,0 +1,28 @@
+"""Groups windows of like length, so that little of a batch is padding."""
+
+from collections.abc import Iterator, Sequence
+
+PIECES_PER_BATCH = 1024
+PIECES_PER_GPU_BATCH = 16384
+# What one more forward call costs, in padded pieces; a batch ends where padding would cost more.
+CALL_COST_SHARE = 1 / 16
+
+
+def length_batches(lengths: Sequence[int], max_rows: int | None, max_pieces: int) -> Iterator[list[int]]:
+    """Indices into `lengths`, longest first, within a number of rows and of padded pieces."""
+    batch: list[int] = []
+    padding = 0
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        if batch:
+            width = lengths[batch[0]]
+            padding += width - lengths[index]
+            if (
+                len(batch) == max_rows
+                or (len(batch) + 1) * width > max_pieces
+                or padding > max_pieces * CALL_COST_SHARE
+            ):
+                yield batch
+                batch, padding = [], 0
+        batch.append(index)
+    if batch:
+        yield batch

@@ -1,0 +1,43 @@
+"""A post as callers give it, checked and brought to one form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+MAX_TEXT_CHARACTERS = 2_000_000
+_FORMS = 'a post is a string, {"text": ..., "image": ...} or {"words": [...], "image": ...}'
+
+
+@dataclass
+class Post:
+    text: str
+    image: Any = None
+    word_starts: list[int] | None = None  # set when the caller split the words; one more entry than words
+
+
+def word_starts(words: list[str]) -> list[int]:
+    """Where each word starts in `" ".join(words)`, and where one more would."""
+    return [0, *accumulate(len(word) + 1 for word in words)]
+
+
+def as_post(given: Any) -> Post:
+    if isinstance(given, Post):
+        return given
+    if isinstance(given, str):
+        given = {"text": given}
+    if not isinstance(given, Mapping):
+        raise TypeError(f"got {type(given).__name__}; {_FORMS}")
+    text, words, starts = given.get("text"), given.get("words"), None
+    if words is not None:
+        if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
+            raise TypeError('"words" must be a list of strings')
+        if text is not None and text != " ".join(words):
+            raise ValueError('"text" and "words" differ; give one of them')
+        text, starts = " ".join(words), word_starts(list(words))
+    if not isinstance(text, str):
+        found = f'"text" is {type(text).__name__}' if "text" in given else f"got the keys {list(given)}"
+        raise TypeError(f"{found}; {_FORMS}")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise ValueError(f"the text has {len(text):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}")
+    return Post(text, given.get("image"), starts)

@@ -1,0 +1,209 @@
+"""The processor: text to words, words to windows of pieces, windows to tensors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, chain
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+import torch
+from torch import Tensor
+from transformers import AutoTokenizer, BatchFeature, PreTrainedConfig, ProcessorMixin
+
+from .base_classes import check_choice
+from .configuration_mner import CHOICES
+from .remote_code import ENTRY_MODULE, export_remote_code
+from .posts import as_post
+from .windows import Window, split_windows
+from .words import Words, case_of, split_words
+
+MAX_WORD_CHARACTERS = 64
+MAX_WORD_PIECES = 16
+MAX_CACHED_WORDS = 50_000
+PHRASE_FOLDER = "grounder_tokenizer"
+HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "token", "revision")
+
+
+@dataclass(slots=True)
+class Passage:
+    """One window of a post, ready to be padded into a batch."""
+
+    window: Window
+    piece_ids: list[int]
+    case_ids: list[int]  # one a piece
+    first_pieces: list[int]  # one a word
+
+
+def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
+    longest = max(map(len, rows))
+    return torch.tensor([[*row, *[value] * (longest - len(row))] for row in rows], dtype=torch.long)
+
+
+def mask_of(rows: Sequence[Sequence[int]]) -> Tensor:
+    lengths = torch.tensor([len(row) for row in rows])
+    return torch.arange(int(lengths.max())) < lengths[:, None]
+
+
+class MnerProcessor(ProcessorMixin):
+    """Makes `MnerModel`'s inputs.
+
+    Args:
+        tokenizer: the encoder's fast tokenizer.
+        queries: for each entity type, in the model's order, what the reader is asked.
+        visual_prompts: for each type, what the grounder looks for.
+        encoding: the model's encoding.
+        max_length: pieces in one encoder pass; longer texts are read in windows.
+        window_margin: words of context on each side of a seam; no less than the widest span.
+        keep_urls: let the encoder read links. They are never part of an entity.
+        has_grounder: whether the grounder's tokenizer is saved along.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        queries: list[str] | None = None,
+        visual_prompts: list[str] | None = None,
+        encoding: str = "shared",
+        max_length: int = 256,
+        window_margin: int = 16,
+        keep_urls: bool = False,
+        has_grounder: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(tokenizer)
+        check_choice("encoding", encoding, CHOICES["encoding"])
+        if not queries:
+            raise ValueError("a processor needs one query for each entity type")
+        if not tokenizer.is_fast:
+            raise ValueError(f"the encoder needs a fast tokenizer, and {type(tokenizer).__name__} is not one")
+        self.queries, self.visual_prompts = list(queries), list(visual_prompts or queries)
+        self.encoding, self.max_length, self.window_margin = encoding, max_length, window_margin
+        self.keep_urls, self.has_grounder = keep_urls, has_grounder
+        self.auto_map = {"AutoProcessor": f"{ENTRY_MODULE}.MnerProcessor"}
+        self._phrases: dict[str, Any] = {}
+        self._word_pieces: dict[str, tuple[list[int], list[int]]] = {}
+        if self.piece_budget < MAX_WORD_PIECES:
+            needed = max_length - self.piece_budget + MAX_WORD_PIECES
+            raise ValueError(f"max_length {max_length} leaves no room for text; these queries need at least {needed}")
+
+    @property
+    def grounder_tokenizer(self) -> Any:
+        return self._phrases.get("tokenizer")
+
+    def set_grounder_tokenizer(self, tokenizer: Any) -> None:
+        self._phrases, self.has_grounder = {"tokenizer": tokenizer}, tokenizer is not None
+
+    @cached_property
+    def _templates(self) -> list[tuple[list[int], list[int], list[int]]]:
+        """For each encoder pass: the pieces before the text, those after it, and the segment ids of the former."""
+        joint, templates = self.encoding == "joint", []
+        for texts in [(query, "a") for query in self.queries] if joint else [("a",)]:
+            probe = self.tokenizer(*texts, return_token_type_ids=True)
+            text = [at for at, sequence in enumerate(probe.sequence_ids()) if sequence == int(joint)]
+            ids = probe["input_ids"]
+            templates.append((ids[: text[0]], ids[text[-1] + 1 :], probe["token_type_ids"][: text[0] + 1]))
+        return templates
+
+    @cached_property
+    def _query_inputs(self) -> dict[str, Tensor]:
+        ids = self.tokenizer(self.queries, truncation=True, max_length=self.max_length)["input_ids"]
+        return {"query_ids": pad(ids, self.tokenizer.pad_token_id), "query_mask": mask_of(ids).long()}
+
+    @property
+    def piece_budget(self) -> int:
+        longest = min(self.max_length, self.tokenizer.model_max_length)
+        return longest - max(len(before) + len(after) for before, after, _ in self._templates)
+
+    def _pieces_of(self, words: list[str]) -> list[tuple[list[int], list[int]]]:
+        """Each word's piece ids and case ids. Words are tokenised alone, so each is only tokenised once."""
+        if len(self._word_pieces) > MAX_CACHED_WORDS:
+            self._word_pieces = {}
+        known = self._word_pieces
+        if new := [word for word in dict.fromkeys(words) if word not in known]:
+            spaced = [" " + normalize("NFC", word[:MAX_WORD_CHARACTERS]) for word in new]
+            encoded = self.tokenizer(spaced, add_special_tokens=False, return_attention_mask=False)["input_ids"]
+            for word, ids in zip(new, encoded, strict=True):
+                # A word that gives no piece still takes a position, or later words would shift.
+                ids = ids[:MAX_WORD_PIECES] or [self.tokenizer.unk_token_id or 0]
+                known[word] = (ids, [case_of(word)] * len(ids))
+        return [known[word] for word in words]
+
+    def prepare(self, texts: Sequence[str]) -> list[tuple[Words, list[Passage]]]:
+        """Each text's words and windows. A text with no words has no window."""
+        split = [split_words(text, self.keep_urls) for text in texts]
+        pieces = self._pieces_of(list(chain.from_iterable(words.words for words in split)))
+        prepared, at, budget = [], 0, self.piece_budget
+        for words in split:
+            ids, cases = zip(*pieces[at : at + len(words)], strict=True) if words else ((), ())
+            at += len(words)
+            counts, passages = list(map(len, ids)), []
+            for window in split_windows(counts, budget, self.window_margin):
+                part = slice(window.start, window.end)
+                firsts = [0, *accumulate(counts[part])][:-1]
+                passages.append(Passage(window, list(chain(*ids[part])), list(chain(*cases[part])), firsts))
+            prepared.append((words, passages))
+        return prepared
+
+    def collate(self, passages: Sequence[Passage]) -> dict[str, Tensor]:
+        """Pads windows into a batch. Queries are joined to the text here, and never stored per row."""
+        rows = [(passage, *template) for passage in passages for template in self._templates]
+        ids = [before + passage.piece_ids + after for passage, before, after, _ in rows]
+        batch = {
+            "input_ids": pad(ids, self.tokenizer.pad_token_id),
+            "attention_mask": mask_of(ids).long(),
+            "case_ids": pad([[0] * len(before) + row.case_ids + [0] * len(after) for row, before, after, _ in rows]),
+            "word_index": pad([row.first_pieces for row, *_ in rows]) + torch.tensor([[len(row[1])] for row in rows]),
+        }
+        word_mask = {"word_mask": mask_of([passage.first_pieces for passage in passages])}
+        if self.encoding == "shared":
+            return batch | word_mask | self._query_inputs
+        batch["token_type_ids"] = pad(
+            [kinds + kinds[-1:] * (len(row) - len(kinds)) for row, (*_, kinds) in zip(ids, rows, strict=True)]
+        )
+        return {name: tensor.unflatten(0, (len(passages), -1)) for name, tensor in batch.items()} | word_mask
+
+    def __call__(self, text: Any, return_tensors: str = "pt") -> BatchFeature:
+        """The model's inputs for a post or a list of posts: one row a window, in order."""
+        check_choice("return_tensors", return_tensors, ["pt"])
+        posts = [as_post(post) for post in (text if isinstance(text, list) else [text])]
+        prepared = self.prepare([post.text for post in posts])
+        if empty := [number for number, (_, passages) in enumerate(prepared) if not passages]:
+            raise ValueError(f"post {empty[0]} has no words; the pipeline accepts such posts, the model does not")
+        return BatchFeature(self.collate([passage for _, passages in prepared for passage in passages]))
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "queries visual_prompts encoding max_length window_margin keep_urls has_grounder auto_map"
+        return {name: getattr(self, name) for name in names.split()} | {"processor_class": type(self).__name__}
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """Does nothing: `save_pretrained` writes the code and the auto_map."""
+
+    def save_pretrained(self, save_directory: str | Path, **kwargs: Any) -> list[str]:
+        export_remote_code(Path(save_directory))
+        if self.has_grounder:
+            self.grounder_tokenizer.save_pretrained(Path(save_directory) / PHRASE_FOLDER)
+        return super().save_pretrained(str(save_directory), **kwargs)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | Path, **kwargs: Any) -> "MnerProcessor":
+        name, hub = str(pretrained_model_name_or_path), {key: kwargs[key] for key in HUB_OPTIONS if key in kwargs}
+        subfolder = kwargs.get("subfolder") or ""
+        stored = cls.get_processor_dict(name, subfolder=subfolder, **hub)[0]
+        if "queries" not in stored:
+            raise ValueError(f"{name} is not an mner checkpoint: it has no processor_config.json with queries")
+        processor = cls(
+            load_tokenizer(name, subfolder, **hub), **stored | {k: kwargs[k] for k in stored if k in kwargs}
+        )
+        if processor.has_grounder:
+            processor.set_grounder_tokenizer(load_tokenizer(name, Path(subfolder, PHRASE_FOLDER).as_posix(), **hub))
+        return processor
+
+
+def load_tokenizer(checkpoint: str, subfolder: str = "", **hub: Any) -> Any:
+    """A tokenizer saved beside one of our models. Its class is named in its own files, so our config is not read."""
+    return AutoTokenizer.from_pretrained(
+        checkpoint, subfolder=subfolder, config=PreTrainedConfig(), trust_remote_code=False, **hub
+    )
