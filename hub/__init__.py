@@ -1,1 +1,1 @@
-"""How a model ships: the pipeline, remote code, model card and backends."""
+"""How a model ships: remote code, the card, upload and the built-in models."""

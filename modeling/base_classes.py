@@ -10,8 +10,8 @@ from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel
 from transformers import initialization as init
 
+from ..hub.remote_code import ENTRY_MODULE, export_remote_code
 from .layers import TypeLinear, ZeroEmbedding
-from .remote_code import ENTRY_MODULE, export_remote_code
 
 FORMAT_VERSION = 1
 

@@ -7,7 +7,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from .base_classes import PortableConfig, check_choice
-from .grounder_configs import GrounderConfig, OneStageGrounderConfig, OwlViTGrounderConfig
+from .grounders.grounder_configs import GrounderConfig, OneStageGrounderConfig, OwlViTGrounderConfig
 
 TASK = "multimodal-ner"
 MAX_TYPES = 256

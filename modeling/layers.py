@@ -29,7 +29,7 @@ def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     return scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(-1) * mask
 
 
-def band(values: Tensor, width: int) -> Tensor:
+def at_span_ends(values: Tensor, width: int) -> Tensor:
     """[...,N] -> [...,N,W], where [i,w] is the value at word i+w, and zero past the end."""
     padded = F.pad(values, (0, width - 1))
     return torch.stack([padded[..., offset : offset + values.shape[-1]] for offset in range(width)], dim=-1)

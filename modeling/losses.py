@@ -6,8 +6,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .configuration_mner import MnerConfig
-from .layers import band
-from .reader_base import Reading
+from .layers import at_span_ends
+from .readers.reader_base import Reading
 
 
 class Labels(NamedTuple):
@@ -27,7 +27,7 @@ def span_loss(config: MnerConfig, reading: Reading, match_logits: Tensor, labels
     boundary = summed_bce(reading.start_logits, labels.start, known) + summed_bce(reading.end_logits, labels.end, known)
 
     def pairs(starts: Tensor, ends: Tensor) -> Tensor:
-        return starts[..., None] & band(ends, config.max_span_width)
+        return starts[..., None] & at_span_ends(ends, config.max_span_width)
 
     candidates, count = pairs(known, known), positions
     if config.span_candidates == "predicted":

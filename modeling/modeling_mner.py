@@ -8,16 +8,16 @@ from torch import Tensor
 from transformers import AutoModel
 from transformers.utils import ModelOutput
 
+from ..hub.remote_code import ENTRY_MODULE
 from .base_classes import PortableModel
 from .configuration_mner import TASK, MnerConfig
-from .grounder_one_stage import OneStageGrounder
-from .grounder_owlvit import OwlViTGrounder
-from .layers import band
+from .encodings.text_encodings import ENCODINGS, QueryConditions, QueryStates
+from .grounders.grounder_one_stage import OneStageGrounder
+from .grounders.grounder_owlvit import OwlViTGrounder
+from .layers import at_span_ends
 from .losses import Labels, existence_loss, region_loss, span_loss
-from .reader_mrc_mner import MrcMnerReader
-from .reader_multi_ner import MultiNerReader
-from .remote_code import ENTRY_MODULE
-from .text_encodings import ENCODINGS, QueryConditions, QueryStates
+from .readers.reader_mrc_mner import MrcMnerReader
+from .readers.reader_multi_ner import MultiNerReader
 
 READERS = {"mrc-mner": MrcMnerReader, "multi-ner": MultiNerReader}
 GROUNDERS = {grounder.config_class.model_type: grounder for grounder in (OwlViTGrounder, OneStageGrounder)}
@@ -140,7 +140,9 @@ class MnerModel(PortableModel):
         reading = self.reader(rows, word_mask, output_attentions)
 
         start = (reading.start_logits.detach().float().sigmoid() * word_mask[:, None])[..., None]
-        end = band(reading.end_logits.detach().float().sigmoid() * word_mask[:, None], self.config.max_span_width)
+        end = at_span_ends(
+            reading.end_logits.detach().float().sigmoid() * word_mask[:, None], self.config.max_span_width
+        )
         wanted = None if min_score is None else self._combine(start, end, 1.0) > min_score
         match_logits = self.reader.match(reading.start_states, reading.end_states, wanted)
 

@@ -1,1 +1,1 @@
-"""The world to tensors and back: words, windows, images, decoding and box linking."""
+"""One post to tensors and back: words, windows, images, decoding and cues."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-PIECES_PER_BATCH = 1024
-PIECES_PER_GPU_BATCH = 16384
-# What one more forward call costs, in padded pieces; a batch ends where padding would cost more.
+TOKENS_PER_BATCH = 1024
+TOKENS_PER_GPU_BATCH = 16384
+# What one more forward call costs, in padded tokens; a batch ends where padding would cost more.
 CALL_COST_SHARE = 1 / 16
 
 
-def length_batches(lengths: Sequence[int], max_rows: int | None, max_pieces: int) -> Iterator[list[int]]:
-    """Indices into `lengths`, longest first, within a number of rows and of padded pieces."""
+def length_batches(lengths: Sequence[int], max_rows: int | None, max_tokens: int) -> Iterator[list[int]]:
+    """Indices into `lengths`, longest first, within a number of rows and of padded tokens."""
     batch: list[int] = []
     padding = 0
     for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
@@ -18,8 +18,8 @@ def length_batches(lengths: Sequence[int], max_rows: int | None, max_pieces: int
             padding += width - lengths[index]
             if (
                 len(batch) == max_rows
-                or (len(batch) + 1) * width > max_pieces
-                or padding > max_pieces * CALL_COST_SHARE
+                or (len(batch) + 1) * width > max_tokens
+                or padding > max_tokens * CALL_COST_SHARE
             ):
                 yield batch
                 batch, padding = [], 0

@@ -14,7 +14,7 @@ from .words import Words
 class WordSpan(NamedTuple):
     first: int
     last: int
-    kind: int  # the type's place in `entity_types`
+    type_id: int  # the type's place in `entity_types`
     score: float
 
 
@@ -23,29 +23,29 @@ class Span(NamedTuple):
 
     start: int
     end: int
-    kind: int
+    type_id: int
     score: float
 
 
 def spans_above(scores: Tensor, windows: Sequence[Window], threshold: float) -> Iterator[tuple[int, WordSpan]]:
     """From [B,T,N,W] scores, each row's number and its own spans, in the words of the whole text."""
     passing = scores > threshold
-    for (row, kind, first, width), score in zip(passing.nonzero().tolist(), scores[passing].tolist(), strict=True):
+    for (row, type_id, first, width), score in zip(passing.nonzero().tolist(), scores[passing].tolist(), strict=True):
         window = windows[row]
         if window.own_start <= (start := window.start + first) < window.own_end:
-            yield row, WordSpan(start, start + width, kind, score)
+            yield row, WordSpan(start, start + width, type_id, score)
 
 
 def to_characters(spans: Iterable[WordSpan], words: Words, post: Post, handles: bool) -> list[Span]:
     """Drops spans over a link (or a handle, if those are off), and widens the rest to the caller's own words."""
     result = []
-    for first, last, kind, score in spans:
+    for first, last, type_id, score in spans:
         if words.touches_url(first, last) or not (handles or words.handles.isdisjoint(range(first, last + 1))):
             continue
         start, end = words.starts[first], words.ends[last]
         if (edges := post.word_starts) is not None:
             start, end = edges[bisect_right(edges, start) - 1], edges[bisect_left(edges, end + 1)] - 1
-        result.append(Span(start, end, kind, score))
+        result.append(Span(start, end, type_id, score))
     return result
 
 
@@ -60,4 +60,4 @@ def resolve_overlaps(spans: Iterable[Span], nested: bool) -> list[Span]:
             if taken.find(1, span.start, span.end) < 0:
                 taken[span.start : span.end] = b"\1" * (span.end - span.start)
                 kept.append(span)
-    return sorted(kept, key=lambda span: (span.start, -span.end, span.kind))
+    return sorted(kept, key=lambda span: (span.start, -span.end, span.type_id))

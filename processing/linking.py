@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torchvision.ops import box_iou
 
-from ..modeling.grounder_base import Regions
+from ..modeling.grounders.grounder_base import Regions
 
 SAME_REGION_IOU = 0.5
 
@@ -32,7 +32,9 @@ def _same_thing(name: str, other: str) -> bool:
     return words <= others or others <= words
 
 
-def link_boxes(names: Sequence[str], kinds: Sequence[int], proposals: Regions, threshold: float) -> list[Link | None]:
+def link_boxes(
+    names: Sequence[str], type_ids: Sequence[int], proposals: Regions, threshold: float
+) -> list[Link | None]:
     """Best pairs first. Two different things of one type never share a region."""
     links: list[Link | None] = [None] * len(names)
     taken: list[tuple[int, Tensor]] = []
@@ -47,7 +49,7 @@ def link_boxes(names: Sequence[str], kinds: Sequence[int], proposals: Regions, t
         rivals = [
             theirs
             for other, theirs in taken
-            if kinds[other] == kinds[entity] and not _same_thing(names[entity], names[other])
+            if type_ids[other] == type_ids[entity] and not _same_thing(names[entity], names[other])
         ]
         if not rivals or box_iou(box[None], torch.stack(rivals)).max() <= SAME_REGION_IOU:
             links[entity] = Link(box, score)

@@ -7,7 +7,7 @@ from PIL import Image
 from torch import Tensor
 from torchvision.transforms.functional import normalize, pil_to_tensor
 
-from ..modeling.grounder_configs import GrounderConfig
+from ..modeling.grounders.grounder_configs import GrounderConfig
 from .images import Picture
 
 

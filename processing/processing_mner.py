@@ -1,4 +1,4 @@
-"""The processor: text to words, words to windows of pieces, windows to tensors."""
+"""The processor: text to words, words to windows of tokens, windows to tensors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,28 +12,28 @@ import torch
 from torch import Tensor
 from transformers import AutoTokenizer, BatchFeature, PreTrainedConfig, ProcessorMixin
 
+from ..hub.remote_code import ENTRY_MODULE, export_remote_code
 from ..modeling.base_classes import check_choice
 from ..modeling.configuration_mner import CHOICES
-from ..modeling.remote_code import ENTRY_MODULE, export_remote_code
 from .posts import as_post
 from .windows import Window, split_windows
 from .words import Words, case_of, split_words
 
 MAX_WORD_CHARACTERS = 64
-MAX_WORD_PIECES = 16
+MAX_WORD_TOKENS = 16
 MAX_CACHED_WORDS = 50_000
 PHRASE_FOLDER = "grounder_tokenizer"
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "token", "revision")
 
 
 @dataclass(slots=True)
-class Passage:
+class TokenWindow:
     """One window of a post, ready to be padded into a batch."""
 
     window: Window
-    piece_ids: list[int]
-    case_ids: list[int]  # one a piece
-    first_pieces: list[int]  # one a word
+    token_ids: list[int]
+    case_ids: list[int]  # one a token
+    first_tokens: list[int]  # one a word
 
 
 def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
@@ -54,7 +54,7 @@ class MnerProcessor(ProcessorMixin):
         queries: for each entity type, in the model's order, what the reader is asked.
         visual_prompts: for each type, what the grounder looks for.
         encoding: the model's encoding.
-        max_length: pieces in one encoder pass; longer texts are read in windows.
+        max_length: tokens in one encoder pass; longer texts are read in windows.
         window_margin: words of context on each side of a seam; no less than the widest span.
         keep_urls: let the encoder read links. They are never part of an entity.
         has_grounder: whether the grounder's tokenizer is saved along.
@@ -83,9 +83,9 @@ class MnerProcessor(ProcessorMixin):
         self.keep_urls, self.has_grounder = keep_urls, has_grounder
         self.auto_map = {"AutoProcessor": f"{ENTRY_MODULE}.MnerProcessor"}
         self._phrases: dict[str, Any] = {}
-        self._word_pieces: dict[str, tuple[list[int], list[int]]] = {}
-        if self.piece_budget < MAX_WORD_PIECES:
-            needed = max_length - self.piece_budget + MAX_WORD_PIECES
+        self._word_tokens: dict[str, tuple[list[int], list[int]]] = {}
+        if self.token_budget < MAX_WORD_TOKENS:
+            needed = max_length - self.token_budget + MAX_WORD_TOKENS
             raise ValueError(f"max_length {max_length} leaves no room for text; these queries need at least {needed}")
 
     @property
@@ -97,7 +97,7 @@ class MnerProcessor(ProcessorMixin):
 
     @cached_property
     def _templates(self) -> list[tuple[list[int], list[int], list[int]]]:
-        """For each encoder pass: the pieces before the text, those after it, and the segment ids of the former."""
+        """For each encoder pass: the tokens before the text, those after it, and the segment ids of the former."""
         joint, templates = self.encoding == "joint", []
         for texts in [(query, "a") for query in self.queries] if joint else [("a",)]:
             probe = self.tokenizer(*texts, return_token_type_ids=True)
@@ -112,66 +112,71 @@ class MnerProcessor(ProcessorMixin):
         return {"query_ids": pad(ids, self.tokenizer.pad_token_id), "query_mask": mask_of(ids).long()}
 
     @property
-    def piece_budget(self) -> int:
+    def token_budget(self) -> int:
         longest = min(self.max_length, self.tokenizer.model_max_length)
         return longest - max(len(before) + len(after) for before, after, _ in self._templates)
 
-    def _pieces_of(self, words: list[str]) -> list[tuple[list[int], list[int]]]:
-        """Each word's piece ids and case ids. Words are tokenised alone, so each is only tokenised once."""
-        if len(self._word_pieces) > MAX_CACHED_WORDS:
-            self._word_pieces = {}
-        known = self._word_pieces
+    def _tokens_of(self, words: list[str]) -> list[tuple[list[int], list[int]]]:
+        """Each word's token ids and case ids. Words are tokenised alone, so each is only tokenised once."""
+        if len(self._word_tokens) > MAX_CACHED_WORDS:
+            self._word_tokens = {}
+        known = self._word_tokens
         if new := [word for word in dict.fromkeys(words) if word not in known]:
             spaced = [" " + normalize("NFC", word[:MAX_WORD_CHARACTERS]) for word in new]
             encoded = self.tokenizer(spaced, add_special_tokens=False, return_attention_mask=False)["input_ids"]
             for word, ids in zip(new, encoded, strict=True):
-                # A word that gives no piece still takes a position, or later words would shift.
-                ids = ids[:MAX_WORD_PIECES] or [self.tokenizer.unk_token_id or 0]
+                # A word that gives no token still takes a position, or later words would shift.
+                ids = ids[:MAX_WORD_TOKENS] or [self.tokenizer.unk_token_id or 0]
                 known[word] = (ids, [case_of(word)] * len(ids))
         return [known[word] for word in words]
 
-    def prepare(self, texts: Sequence[str]) -> list[tuple[Words, list[Passage]]]:
+    def prepare(self, texts: Sequence[str]) -> list[tuple[Words, list[TokenWindow]]]:
         """Each text's words and windows. A text with no words has no window."""
         split = [split_words(text, self.keep_urls) for text in texts]
-        pieces = self._pieces_of(list(chain.from_iterable(words.words for words in split)))
-        prepared, at, budget = [], 0, self.piece_budget
+        tokens = self._tokens_of(list(chain.from_iterable(words.words for words in split)))
+        prepared, at, budget = [], 0, self.token_budget
         for words in split:
-            ids, cases = zip(*pieces[at : at + len(words)], strict=True) if words else ((), ())
+            ids, cases = zip(*tokens[at : at + len(words)], strict=True) if words else ((), ())
             at += len(words)
-            counts, passages = list(map(len, ids)), []
+            counts, token_windows = list(map(len, ids)), []
             for window in split_windows(counts, budget, self.window_margin):
                 part = slice(window.start, window.end)
                 firsts = [0, *accumulate(counts[part])][:-1]
-                passages.append(Passage(window, list(chain(*ids[part])), list(chain(*cases[part])), firsts))
-            prepared.append((words, passages))
+                token_windows.append(TokenWindow(window, list(chain(*ids[part])), list(chain(*cases[part])), firsts))
+            prepared.append((words, token_windows))
         return prepared
 
-    def collate(self, passages: Sequence[Passage]) -> dict[str, Tensor]:
+    def collate(self, token_windows: Sequence[TokenWindow]) -> dict[str, Tensor]:
         """Pads windows into a batch. Queries are joined to the text here, and never stored per row."""
-        rows = [(passage, *template) for passage in passages for template in self._templates]
-        ids = [before + passage.piece_ids + after for passage, before, after, _ in rows]
+        rows = [(token_window, *template) for token_window in token_windows for template in self._templates]
+        ids = [before + token_window.token_ids + after for token_window, before, after, _ in rows]
         batch = {
             "input_ids": pad(ids, self.tokenizer.pad_token_id),
             "attention_mask": mask_of(ids).long(),
             "case_ids": pad([[0] * len(before) + row.case_ids + [0] * len(after) for row, before, after, _ in rows]),
-            "word_index": pad([row.first_pieces for row, *_ in rows]) + torch.tensor([[len(row[1])] for row in rows]),
+            "word_index": pad([row.first_tokens for row, *_ in rows]) + torch.tensor([[len(row[1])] for row in rows]),
         }
-        word_mask = {"word_mask": mask_of([passage.first_pieces for passage in passages])}
+        word_mask = {"word_mask": mask_of([token_window.first_tokens for token_window in token_windows])}
         if self.encoding == "shared":
             return batch | word_mask | self._query_inputs
         batch["token_type_ids"] = pad(
-            [kinds + kinds[-1:] * (len(row) - len(kinds)) for row, (*_, kinds) in zip(ids, rows, strict=True)]
+            [
+                segments + segments[-1:] * (len(row) - len(segments))
+                for row, (*_, segments) in zip(ids, rows, strict=True)
+            ]
         )
-        return {name: tensor.unflatten(0, (len(passages), -1)) for name, tensor in batch.items()} | word_mask
+        return {name: tensor.unflatten(0, (len(token_windows), -1)) for name, tensor in batch.items()} | word_mask
 
     def __call__(self, text: Any, return_tensors: str = "pt") -> BatchFeature:
         """The model's inputs for a post or a list of posts: one row a window, in order."""
         check_choice("return_tensors", return_tensors, ["pt"])
         posts = [as_post(post) for post in (text if isinstance(text, list) else [text])]
         prepared = self.prepare([post.text for post in posts])
-        if empty := [number for number, (_, passages) in enumerate(prepared) if not passages]:
+        if empty := [number for number, (_, token_windows) in enumerate(prepared) if not token_windows]:
             raise ValueError(f"post {empty[0]} has no words; the pipeline accepts such posts, the model does not")
-        return BatchFeature(self.collate([passage for _, passages in prepared for passage in passages]))
+        return BatchFeature(
+            self.collate([token_window for _, token_windows in prepared for token_window in token_windows])
+        )
 
     def to_dict(self) -> dict[str, Any]:
         names = "queries visual_prompts encoding max_length window_margin keep_urls has_grounder auto_map"

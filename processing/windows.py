@@ -15,20 +15,20 @@ class Window(NamedTuple):
     own_end: int
 
 
-def split_windows(piece_counts: Sequence[int], budget: int, margin: int) -> list[Window]:
-    """Windows of at most `budget` pieces, whose own parts tile the text.
+def split_windows(token_counts: Sequence[int], budget: int, margin: int) -> list[Window]:
+    """Windows of at most `budget` tokens, whose own parts tile the text.
 
     Neighbours share up to twice `margin` words, so a span that long is whole in the window that owns it.
     """
-    totals = [0, *accumulate(piece_counts)]
+    totals = [0, *accumulate(token_counts)]
     windows: list[Window] = []
     start = own_start = 0
-    while own_start < len(piece_counts):
+    while own_start < len(token_counts):
         end = max(bisect_right(totals, totals[start] + budget) - 1, start + 1)
         if end <= own_start:  # long words left no room for the context on the left
             start += 1
             continue
-        edge = 0 if end == len(piece_counts) else min(margin, (end - own_start) // 3)
+        edge = 0 if end == len(token_counts) else min(margin, (end - own_start) // 3)
         windows.append(Window(start, end, own_start, end - edge))
         own_start = end - edge
         start = own_start - edge

@@ -11,10 +11,10 @@ from ..benchmarks.designs import encoding_speed, parameter_counts
 from ..benchmarks.precision import check_precision
 from ..benchmarks.scale import scaling
 from ..benchmarks.speed import PEER, image_speed, text_speed
-from ..hub.installed_pipeline import BACKENDS
-from ..processing.corpora.catalog import BUILDERS, load_corpus
-from ..training.hardware import rounded, write_result
-from ..training.retyping import retype
+from ..data.corpora.catalog import BUILDERS, load_corpus
+from ..data.retyping import retype
+from ..evaluation.hardware import rounded, write_result
+from ..inference.installed_pipeline import BACKENDS
 from ..training.splits import SAMPLE_SEED, sample
 from .flags import add_data_flags, ending_in, positive
 

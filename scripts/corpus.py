@@ -5,11 +5,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from ..processing.corpora.catalog import BUILDERS, export_corpus, load_corpus
+from ..data.corpora.catalog import BUILDERS, export_corpus, load_corpus
+from ..data.derived.diagnostic_corpus import build_diagnostic
+from ..data.derived.transfer_corpus import build_transfer, own_rows
+from ..evaluation.hardware import write_result
 from ..processing.queries import QUERY_STYLES, TWITTER, default_query
-from ..training.diagnostic_corpus import build_diagnostic
-from ..training.hardware import write_result
-from ..training.transfer_corpus import build_transfer, own_rows
 from .flags import add_data_flags, ending_in, positive
 
 DERIVED = ("transfer", "diagnostic")

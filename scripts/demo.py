@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from ..hub.installed_pipeline import load_pipeline, needs_extra
+from ..inference.installed_pipeline import load_pipeline, needs_extra
 from .flags import add_pipeline_flags, pipeline_options, positive
 
 
@@ -11,5 +11,5 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--port", type=positive, default=7860)
     args = parser.parse_args(arguments)
     with needs_extra("demo"):
-        from ..hub.demo import serve
+        from ..serving.demo import serve
     serve(load_pipeline(args.model, **pipeline_options(args)), args.port)

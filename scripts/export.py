@@ -4,9 +4,9 @@ import json
 from argparse import ArgumentParser
 from pathlib import Path
 
-from ..hub.installed_pipeline import BACKENDS, load_pipeline
-from ..processing.corpora.catalog import BUILDERS, load_corpus
-from ..training.scoring import score_posts
+from ..data.corpora.catalog import BUILDERS, load_corpus
+from ..evaluation.scoring import score_posts
+from ..inference.installed_pipeline import BACKENDS, load_pipeline
 from .flags import add_data_flags, add_model_flag
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..hub.installed_pipeline import BACKENDS
+from ..inference.installed_pipeline import BACKENDS
 
 OPTIONS = (
     "backend",

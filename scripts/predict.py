@@ -7,17 +7,17 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from ..data.post_files import PostFile
 from ..hub.builtin.assemble import resolve_model
-from ..hub.file_job import FileJob, Runner
-from ..hub.installed_pipeline import load_pipeline
-from ..hub.journal import Journal
-from ..hub.ray_runner import run_on_ray
-from ..hub.render import render
-from ..hub.row_tagging import tag_chunk
 from ..hub.storage import model_identity
+from ..inference.installed_pipeline import load_pipeline
 from ..processing.images import load_image
-from ..processing.post_files import PostFile
 from ..processing.posts import Post
+from ..serving.file_job import FileJob, Runner
+from ..serving.journal import Journal
+from ..serving.ray_runner import run_on_ray
+from ..serving.render import render
+from ..serving.row_tagging import tag_chunk
 from .flags import add_pipeline_flags, ending_in, pipeline_options, positive
 
 POSTS_ON_A_PAGE = 200

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from ..hub.installed_pipeline import load_pipeline
+from ..inference.installed_pipeline import load_pipeline
 from .flags import add_model_flag
 
 

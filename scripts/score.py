@@ -7,21 +7,21 @@ from typing import Any
 
 import torch
 
-from ..hub.installed_pipeline import load_pipeline
-from ..hub.region_finder import RegionFinder
-from ..processing.corpora.catalog import BUILDERS, Corpus, load_corpus
-from ..processing.corpora.rows import Row
-from ..processing.result_files import write_json_lines
-from ..training.attention_map import draw_attention_map, mean_type_attention
-from ..training.grounder_scoring import RECALL_AT, phrase_rows, score_phrases
-from ..training.grounders import load_grounder
-from ..training.hardware import hardware, rounded, write_result
+from ..data.corpora.catalog import BUILDERS, Corpus, load_corpus
+from ..data.corpora.rows import Row
+from ..data.result_files import write_json_lines
+from ..data.retyping import retype
+from ..evaluation.attention_map import draw_attention_map, mean_type_attention
+from ..evaluation.grounder_scoring import RECALL_AT, phrase_rows, score_phrases
+from ..evaluation.hardware import hardware, rounded, write_result
+from ..evaluation.report import format_report
+from ..evaluation.scoring import score_posts, shuffle_images
+from ..inference.installed_pipeline import load_pipeline
+from ..processing.region_finder import RegionFinder
+from ..training.grounders.loading import load_grounder
 from ..training.provenance import public, training_facts
 from ..training.recipe import RunSettings
 from ..training.region_cache import CachingRegionFinder
-from ..training.report import format_report
-from ..training.retyping import retype
-from ..training.scoring import score_posts, shuffle_images
 from ..training.splits import at_most
 from .flags import add_data_flags, add_pipeline_flags, ending_in, pipeline_options, positive
 

@@ -1,5 +1,8 @@
 import os
+from pathlib import Path
 
+# The processes that tests start run this checkout too.
+os.environ["PYTHONPATH"] = os.pathsep.join(str(Path(__file__).parent / part) for part in ("working_tree", "../src"))
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny models gain nothing from threads, and tests run side by side
 os.environ.update(HF_UPDATE_DOWNLOAD_COUNTS="0", HF_HUB_DISABLE_TELEMETRY="1", GRADIO_ANALYTICS_ENABLED="False")
 
@@ -8,7 +11,7 @@ import pytest
 from hypothesis import settings
 
 import mner
-from mner.hub.installed_pipeline import load_pipeline
+from mner.inference.installed_pipeline import load_pipeline
 from support import corpora, tiny
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)

@@ -31,7 +31,7 @@ def users_folder(tmp_path, monkeypatch, parts, checkpoint, flickr):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("mner.training.run.load_recipe", load_tiny_recipe)
-    monkeypatch.setattr("mner.hub.onnx_backend.cache_folder", lambda _: Path(parts["encoder"]).parent)
+    monkeypatch.setattr("mner.inference.onnx_backend.cache_folder", lambda _: Path(parts["encoder"]).parent)
     for owner in (mner, mner.hub.builtin.assemble):
         monkeypatch.setattr(owner, "builtin", lambda name="base": checkpoint)
     for name in ("my-corpus", "data/twitter2015", "data/twitter2017", "data/genia"):

@@ -14,8 +14,8 @@ from transformers import AutoModel, AutoTokenizer, OwlViTForObjectDetection
 
 from ...modeling.base_classes import check_choice
 from ...modeling.configuration_mner import MnerConfig
-from ...modeling.grounder_configs import OwlViTGrounderConfig
-from ...modeling.grounder_owlvit import OwlViTGrounder
+from ...modeling.grounders.grounder_configs import OwlViTGrounderConfig
+from ...modeling.grounders.grounder_owlvit import OwlViTGrounder
 from ...modeling.modeling_mner import MnerModel
 from ...processing.processing_mner import MnerProcessor
 from ..model_card import write_model_card

@@ -8,7 +8,7 @@ from huggingface_hub import model_info
 from safetensors.torch import load_file, save_file
 from transformers import PreTrainedConfig
 
-from ...modeling.grounder_owlvit import OwlViTGrounder
+from ...modeling.grounders.grounder_owlvit import OwlViTGrounder
 from .assemble import MANIFEST, WEIGHTS
 
 ADAPTER_FOLDER, ADAPTER_WEIGHTS = "adapter", "adapter_model.safetensors"

@@ -10,11 +10,11 @@ from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .hub.builtin.assemble import DefaultModel, builtin
-from .hub.installed_pipeline import MnerPipeline
-from .hub.render import render
+from .inference.installed_pipeline import MnerPipeline
 from .modeling.configuration_mner import TASK, MnerConfig
 from .modeling.modeling_mner import GROUNDERS, MnerModel
 from .processing.processing_mner import MnerProcessor
+from .serving.render import render
 
 __version__ = version("mner")
 __all__ = ["MnerConfig", "MnerModel", "MnerPipeline", "MnerProcessor", "SpanF1", "builtin", "render", "train"]
@@ -33,7 +33,7 @@ def __getattr__(name: str) -> Any:
 
         return train
     if name == "SpanF1":
-        from .training.metrics import SpanF1
+        from .evaluation.metrics import SpanF1
 
         return SpanF1
     raise AttributeError(f"module 'mner' has no attribute {name!r}")

@@ -6,7 +6,7 @@ from mner import MnerConfig
 from mner.benchmarks import precision
 from mner.benchmarks.designs import encoding_speed, parameter_counts
 from mner.benchmarks.timing import interleave, with_ratios
-from mner.modeling.grounder_configs import OwlViTGrounderConfig
+from mner.modeling.grounders.grounder_configs import OwlViTGrounderConfig
 from support import tiny
 
 

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw
 from transformers import pipeline
 
 import mner
+from mner.evaluation.grounded_metrics import hits
 from mner.hub.builtin.assemble import HERE, NAMES, WEIGHTS
 from mner.scripts.main import main
-from mner.training.grounded_metrics import hits
 from support.batches import about, names
 
 POST = "Grace Hopper joined the US Navy"

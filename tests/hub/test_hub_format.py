@@ -6,8 +6,8 @@ from huggingface_hub import ModelCard
 from transformers import AutoModel, AutoProcessor, pipeline
 
 import mner
-from mner.hub.installed_pipeline import load_pipeline
 from mner.hub.model_card import GENERATED
+from mner.inference.installed_pipeline import load_pipeline
 from support import tiny
 from support.batches import about
 from support.corpora import picture

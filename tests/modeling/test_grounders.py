@@ -3,8 +3,8 @@ import torch
 from torchvision.ops import box_iou
 from transformers import AutoModel
 
-from mner.modeling.grounder_base import top_regions
-from mner.modeling.grounder_one_stage import candidate_table
+from mner.modeling.grounders.grounder_base import top_regions
+from mner.modeling.grounders.grounder_one_stage import candidate_table
 from support import tiny
 
 KINDS = ["owlvit", "one-stage"]

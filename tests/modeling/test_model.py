@@ -4,10 +4,10 @@ import pytest
 import torch
 
 from mner import MnerConfig, MnerModel
-from mner.hub.fast_linear import fast_linear
-from mner.modeling.layers import band
+from mner.modeling.fast_linear import fast_linear
+from mner.modeling.layers import at_span_ends
 from mner.modeling.losses import region_loss
-from mner.modeling.reader_mrc_mner import LabelClassifier
+from mner.modeling.readers.reader_mrc_mner import LabelClassifier
 from support import tiny
 from support.batches import labelled_batch
 
@@ -60,7 +60,7 @@ def test_region_loss_renormalises_scores_and_skips_missing_regions():
 
 
 def test_band_looks_ahead():
-    assert band(torch.tensor([1, 2, 3]), 2).tolist() == [[1, 2], [2, 3], [3, 0]]
+    assert at_span_ends(torch.tensor([1, 2, 3]), 2).tolist() == [[1, 2], [2, 3], [3, 0]]
 
 
 @pytest.mark.parametrize("form", ["softmax", "raw"])

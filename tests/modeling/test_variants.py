@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from mner import MnerModel
-from mner.modeling.text_encodings import QueryStates
-from mner.training.metrics import span_scores
-from mner.training.scoring import predict_rows
+from mner.evaluation.metrics import span_scores
+from mner.evaluation.scoring import predict_rows
+from mner.modeling.encodings.text_encodings import QueryStates
 from support import tiny
 from support.batches import ROWS, labelled_batch
 

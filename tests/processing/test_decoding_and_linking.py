@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mner.modeling.grounder_base import Regions
+from mner.modeling.grounders.grounder_base import Regions
 from mner.processing.decoding import Span, WordSpan, resolve_overlaps, spans_above, to_characters
 from mner.processing.linking import link_boxes
 from mner.processing.posts import as_post

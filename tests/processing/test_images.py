@@ -5,7 +5,7 @@ import pytest
 import torch
 from PIL import Image
 
-from mner.modeling.grounder_configs import OneStageGrounderConfig
+from mner.modeling.grounders.grounder_configs import OneStageGrounderConfig
 from mner.processing import images
 from mner.processing.images import ImageError, load_image
 from mner.processing.pixels import fit_square

@@ -7,7 +7,7 @@ from support.processes import python
 UNDER_A_CAP = """
 import re, resource, sys, time
 from pathlib import Path
-from mner.hub.installed_pipeline import load_pipeline
+from mner.inference.installed_pipeline import load_pipeline
 ner = load_pipeline(sys.argv[1], device="cpu")
 ner("Bo")
 size = 1024 * int(re.search(r"VmSize:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])

@@ -18,7 +18,7 @@ POST = "Ada Quill visits Oslo today"
 FOUND = [("Ada Quill", "PER"), ("Oslo", "LOC")]
 KILLED_IN_THE_SECOND_CHUNK = """
 import os, signal, sys
-from mner.hub.journal import Journal
+from mner.serving.journal import Journal
 from mner.scripts.main import main
 append = Journal.append
 def append_or_die(journal, results):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import mner
-from mner.processing.corpora.catalog import load_corpus
+from mner.data.corpora.catalog import load_corpus
 from mner.processing.queries import TWITTER
 from mner.scripts.main import main
 from support import tiny

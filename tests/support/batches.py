@@ -3,9 +3,9 @@
 import pytest
 import torch
 
-from mner.modeling.grounder_base import Regions
-from mner.processing.corpora.rows import word_row
-from mner.training.examples import Collator, make_examples
+from mner.data.corpora.rows import word_row
+from mner.modeling.grounders.grounder_base import Regions
+from mner.training.readers.examples import Collator, make_examples
 from support.corpora import NESTED
 
 ROWS = [word_row(str(at), post["tokens"], post["entities"]) for at, post in enumerate(NESTED)]

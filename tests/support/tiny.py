@@ -7,13 +7,13 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from transformers import AutoConfig, AutoModel, OwlViTConfig, OwlViTForObjectDetection, PreTrainedTokenizerFast
 
 from mner import MnerConfig, MnerModel, MnerPipeline, MnerProcessor
-from mner.modeling.grounder_configs import OneStageGrounderConfig, OwlViTGrounderConfig
-from mner.modeling.grounder_one_stage import OneStageGrounder
-from mner.modeling.grounder_owlvit import OwlViTGrounder
+from mner.modeling.grounders.grounder_configs import OneStageGrounderConfig, OwlViTGrounderConfig
+from mner.modeling.grounders.grounder_one_stage import OneStageGrounder
+from mner.modeling.grounders.grounder_owlvit import OwlViTGrounder
 from support.corpora import VOCABULARY
 
 CHARACTERS = string.ascii_lowercase + string.digits + string.punctuation
-PIECES = list(
+TOKENS = list(
     dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", *CHARACTERS, *(f"##{c}" for c in CHARACTERS), *VOCABULARY, "[SEP]"])
 )
 SIZES = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
@@ -21,30 +21,30 @@ QUERIES = {"PER": "person", "LOC": "location of a town", "ORG": "firm"}
 
 
 def tokenizer():
-    core = Tokenizer(models.WordPiece({piece: at for at, piece in enumerate(PIECES)}, unk_token="[UNK]"))
+    core = Tokenizer(models.WordPiece({token: at for at, token in enumerate(TOKENS)}, unk_token="[UNK]"))
     core.normalizer, core.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
-    core.post_processor = processors.BertProcessing(("[SEP]", len(PIECES) - 1), ("[CLS]", 2))
+    core.post_processor = processors.BertProcessing(("[SEP]", len(TOKENS) - 1), ("[CLS]", 2))
     specials = {f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep")}
     return PreTrainedTokenizerFast(tokenizer_object=core, model_max_length=256, **specials)
 
 
 def encoder_config(kind="bert"):
-    ids = {"pad_token_id": 0, "bos_token_id": 2, "eos_token_id": len(PIECES) - 1}
+    ids = {"pad_token_id": 0, "bos_token_id": 2, "eos_token_id": len(TOKENS) - 1}
     extra = {
         "distilbert": {"hidden_dim": 48},
         "roberta": {"type_vocab_size": 1},
         "modernbert": {
             "cls_token_id": 2,
-            "sep_token_id": len(PIECES) - 1,
+            "sep_token_id": len(TOKENS) - 1,
             "num_hidden_layers": 2,
             "local_attention": 8,
         },
     }
-    return AutoConfig.for_model(kind, vocab_size=len(PIECES), **ids | SIZES | extra.get(kind, {}))
+    return AutoConfig.for_model(kind, vocab_size=len(TOKENS), **ids | SIZES | extra.get(kind, {}))
 
 
 def detector_config():
-    text = SIZES | {"vocab_size": len(PIECES), "pad_token_id": 0, "bos_token_id": 2, "eos_token_id": len(PIECES) - 1}
+    text = SIZES | {"vocab_size": len(TOKENS), "pad_token_id": 0, "bos_token_id": 2, "eos_token_id": len(TOKENS) - 1}
     vision = SIZES | {"image_size": 64, "patch_size": 16}
     return OwlViTConfig(text_config=text, vision_config=vision, projection_dim=32, initializer_factor=0.02)
 

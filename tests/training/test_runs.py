@@ -7,11 +7,11 @@ import torch
 from safetensors.torch import load_file
 
 import mner
-from mner.hub.installed_pipeline import load_pipeline
-from mner.hub.region_finder import RegionFinder
-from mner.processing.corpora.rows import text_row
+from mner.data.corpora.rows import text_row
+from mner.inference.installed_pipeline import load_pipeline
 from mner.processing.queries import QUERY_STYLES, TWITTER, default_query
-from mner.training.examples import Collator, make_examples
+from mner.processing.region_finder import RegionFinder
+from mner.training.readers.examples import Collator, make_examples
 from mner.training.region_cache import CachingRegionFinder
 from support import tiny
 from support.batches import names
@@ -72,7 +72,7 @@ def test_a_frozen_grounder_sees_each_image_once(train, tmp_path, monkeypatch):
 def test_the_region_cache_is_keyed_by_content_and_survives_an_interruption(tmp_path, monkeypatch):
     def stored(image, prompts, grounder):
         finder = CachingRegionFinder(grounder, tiny.tokenizer(), tmp_path)
-        return finder.store_regions(finder.view(image), prompts, finder.embed(prompts), 2)
+        return finder.store_regions(finder.prepare(image), prompts, finder.embed(prompts), 2)
 
     def interrupted(tensors, path):
         path.write_bytes(b"half")

@@ -1,0 +1,1 @@
+"""From a post's tokens and the types' queries to word states."""

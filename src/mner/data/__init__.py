@@ -1,0 +1,1 @@
+"""Corpora, and files of posts and results."""

@@ -1,0 +1,63 @@
+"""The rows that every builder yields. Offsets are characters of `text`; boxes are pixels, xmin ymin xmax ymax."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from datasets import Features, Image, List, Value
+
+from ...processing.posts import word_starts
+
+Row = dict[str, Any]
+_BOXES = List(List(Value("float32")))
+POST_FEATURES = Features(
+    id=Value("string"),
+    source=Value("string"),
+    text=Value("string"),
+    words=List(Value("string")),
+    entities=List({"start": Value("int32"), "end": Value("int32"), "type": Value("string"), "boxes": _BOXES}),
+    image=Image(),
+)
+PHRASE_FEATURES = Features(
+    id=Value("string"),
+    source=Value("string"),
+    phrases=List({"phrase": Value("string"), "type": Value("string"), "boxes": _BOXES}),
+    image=Image(),
+)
+
+
+def check_span(start: Any, end: Any, name: Any, length: int, unit: str, source: str) -> None:
+    if not (type(start) is int and type(end) is int):
+        raise ValueError(f"{source}: a span's start and end must be whole numbers, got {start!r} and {end!r}")
+    if not 0 <= start < end <= length:
+        raise ValueError(f"{source}: the span {start} to {end} is empty or outside its text of {length} {unit}")
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError(f"{source}: unknown label {name!r}; a span's type must be a name")
+
+
+def text_row(source: str, text: Any, spans: Iterable[tuple[Any, Any, Any]]) -> Row:
+    """A post from raw text and (start, end, type) in characters."""
+    if not isinstance(text, str):
+        raise ValueError(f"{source}: the text must be a string, got {type(text).__name__}")
+    entities = {}
+    for start, end, name in spans:
+        check_span(start, end, name, len(text), "characters", source)
+        entities[start, end, name.strip()] = {"start": start, "end": end, "type": name.strip(), "boxes": []}
+    return {
+        "id": source,
+        "source": source,
+        "text": text,
+        "words": None,
+        "entities": [*entities.values()],
+        "image": None,
+    }
+
+
+def word_row(source: str, words: Any, spans: Iterable[tuple[Any, Any, Any]]) -> Row:
+    """A post from split words and (first word, one past the last, type)."""
+    if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+        raise ValueError(f"{source}: the words must be a list of strings")
+    starts, in_characters = word_starts(words), []
+    for start, end, name in spans:
+        check_span(start, end, name, len(words), "words", source)
+        in_characters.append((starts[start], starts[end] - 1, name))
+    return text_row(source, " ".join(words), in_characters) | {"words": words}

@@ -1,0 +1,1 @@
+"""Metrics, scoring, error reports and analyses."""

@@ -1,0 +1,47 @@
+"""Scores a pipeline on a corpus's posts."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from ..data.corpora.rows import Row
+from ..data.row_images import check_images, has_image
+from .analysis import analyse
+from .grounded_metrics import grounded_scores, without_boxes_below
+from .metrics import span_scores
+
+
+def has_boxes(rows: Sequence[Row]) -> bool:
+    return any(entity["boxes"] for row in rows for entity in row["entities"])
+
+
+def predict_rows(ner: Any, rows: Sequence[Row], **options: Any) -> list[list[Row]]:
+    """The pipeline's entities, with the type under the key that corpora use."""
+    found = tqdm(ner(iter(rows), **options), total=len(rows), desc="Tagging", unit="post", leave=False)
+    return [[entity | {"type": entity["entity_group"]} for entity in entities] for entities in found]
+
+
+def shuffle_images(rows: Sequence[Row], seed: int) -> list[Row]:
+    images = random.Random(seed).sample([row["image"] for row in rows], len(rows))
+    return [row | {"image": image} for row, image in zip(rows, images, strict=True)]
+
+
+def score_posts(ner: Any, rows: list[Row], allow_missing_images: bool = False) -> dict[str, Any]:
+    """Span scores and their analysis, and the grounded scores where the posts have images and gold boxes."""
+    config = ner.model.config
+    gold_types = {entity["type"] for row in rows for entity in row["entities"]}
+    if gold_types and gold_types.isdisjoint(config.entity_types):
+        raise ValueError(f"the corpus has the types {sorted(gold_types)}, and the model {config.entity_types}")
+    grounded = ner.region_finder is not None and has_boxes(rows) and any(map(has_image, rows))
+    if config.fusion or grounded:
+        check_images(rows, allow_missing_images)
+    else:
+        rows = [row | {"image": None} for row in rows]
+    found, gold = predict_rows(ner, rows), [row["entities"] for row in rows]
+    scores: dict[str, Any] = span_scores(found, gold) | {"posts": len(rows)} | analyse(rows, found)
+    if grounded:
+        scores["grounded"] = grounded_scores(found, gold)
+        scores["grounded"]["gmner_never_a_box"] = grounded_scores(without_boxes_below(found, 2), gold)["gmner"]
+    return scores

@@ -1,0 +1,1 @@
+"""A pipeline put to work: file jobs, Ray, the server, the demo, pictures and spaCy."""

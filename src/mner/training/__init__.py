@@ -1,0 +1,1 @@
+"""Recipes, trainers and caches."""

@@ -1,0 +1,28 @@
+"""Training, as one call."""
+
+from pathlib import Path
+from typing import Any
+
+from ..data.corpora.catalog import from_dataset
+from .grounders.grounder_run import train_grounder
+from .readers.reader_run import train_reader
+from .recipe import load_recipe
+from .splits import load_corpora
+from .trainer import check_output_dir
+
+
+def train(recipe: str | Path, dataset: Any = None, **settings: Any) -> dict[str, Any]:
+    """Runs a recipe, and returns the record of the run. `output_dir` then holds the best checkpoint.
+
+    Args:
+        recipe: a YAML file, or the name of an installed recipe.
+        dataset: a `datasets` Dataset or DatasetDict to use in place of `data_dir`.
+        settings: any of the recipe's settings, to override it.
+    """
+    loaded = load_recipe(recipe, settings)
+    is_grounding = loaded.run.task == "grounding"
+    args = loaded.training_arguments("accuracy" if is_grounding else "f1")
+    check_output_dir(args.output_dir, args.resume_from_checkpoint)
+    with args.main_process_first(desc="reading the corpora"):
+        corpora = load_corpora(loaded) if dataset is None else [from_dataset(dataset, loaded.corpora[0])]
+    return (train_grounder if is_grounding else train_reader)(loaded, corpora, args)

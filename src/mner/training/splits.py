@@ -1,0 +1,101 @@
+"""A run's train and dev posts: loaded, checked, sampled, and kept clear of test posts."""
+
+import logging
+import random
+from dataclasses import dataclass
+
+from ..data.corpora.catalog import FOLDER_NAMES, Corpus, load_corpus
+from ..data.corpora.rows import Row
+from ..processing.queries import QUERY_SETS
+from ..processing.words import split_words
+from .recipe import Recipe
+
+logger = logging.getLogger(__name__)
+SAMPLE_SEED = 0  # apart from the run's seed, so that runs with different seeds see the same posts
+
+
+@dataclass
+class Splits:
+    """Rows by corpus name."""
+
+    train: dict[str, list[Row]]
+    dev: dict[str, list[Row]]
+    entity_types: list[str]
+
+
+def load_corpora(recipe: Recipe) -> list[Corpus]:
+    if recipe.run.data_dir is None:
+        raise ValueError("data_dir is not set; add --data_dir FOLDER")
+    corpora = [load_corpus(name, recipe.run.data_dir, recipe.run.images_dir) for name in recipe.corpora]
+    if len({corpus.data_hash for corpus in corpora}) < len(corpora):
+        folders = ", ".join(FOLDER_NAMES.get(name, name) for name in recipe.corpora)
+        raise ValueError(f"data_dir must hold a folder for each corpus: {folders}")
+    return corpora
+
+
+def sample(rows: list[Row], limit: int | None) -> list[Row]:
+    """A seeded sample that keeps the captions of one image together. A smaller limit gives a subset."""
+    if limit is None or limit >= len(rows):
+        return rows
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(row["id"].partition("#")[0], []).append(row)
+    shuffled = random.Random(SAMPLE_SEED).sample(list(groups.values()), len(groups))
+    return [row for group in shuffled for row in group][:limit]
+
+
+def at_most(rows: list[Row], limit: int | None) -> list[Row]:
+    """Posts with images are taken from the top, so that runs on the same images share cached features."""
+    return rows[:limit] if rows[0]["image"] is not None else sample(rows, limit)
+
+
+def train_and_dev(corpus: Corpus, dev_share: float) -> tuple[list[Row], list[Row]]:
+    train = corpus.rows("train")
+    if "validation" in corpus.splits:
+        return train, corpus.rows("validation")
+    if len(train) < 2 or not 0 < dev_share < 1:
+        raise ValueError(f"{corpus.name} has no dev file, and dev_share {dev_share} of {len(train)} posts makes none")
+    dev = sample(train, min(len(train) - 1, max(1, round(dev_share * len(train)))))
+    logger.warning(f"{corpus.name} has no dev file, so {len(dev)} of its {len(train)} training posts are held out")
+    held_out = set(map(id, dev))
+    return [row for row in train if id(row) not in held_out], dev
+
+
+def _identity(row: Row, by_image: bool) -> object:
+    words = " ".join(split_words(row["text"]).words).casefold()
+    image = row["image"] or {}
+    return (words, image.get("bytes") or image.get("path")) if by_image else words
+
+
+def _entity_types(recipe: Recipe, train: list[Row]) -> list[str]:
+    found = {entity["type"] for row in train for entity in row["entities"]}
+    usual = [name for name in QUERY_SETS.get(recipe.corpora[0], {}) if name in found]
+    names = recipe.model.get("entity_types") or usual + sorted(found.difference(usual))
+    if not names:
+        raise ValueError("the training posts hold no entities")
+    return names
+
+
+def make_splits(recipe: Recipe, corpora: list[Corpus]) -> Splits:
+    run = recipe.run
+    parts = {corpus.name: train_and_dev(corpus, run.dev_share) for corpus in corpora}
+    names = _entity_types(recipe, [row for train, _ in parts.values() for row in train])
+    for row in (row for train, dev in parts.values() for row in train + dev):
+        if unknown := [entity["type"] for entity in row["entities"] if entity["type"] not in names]:
+            raise ValueError(
+                f"{row['source']}: unknown label {unknown[0]!r}; the types are {', '.join(names)}. "
+                "Mend the label, or list it in entity_types"
+            )
+    # Where the image decides the labels, the same words with another image are another post.
+    by_image = bool(recipe.model.get("fusion")) and recipe.corpora == ["own"]
+    tests = [corpus.rows("test") for corpus in corpora if "test" in corpus.splits]
+    test_posts = {_identity(row, by_image) for rows in tests for row in rows}
+    splits = Splits({}, {}, names)
+    for name, (train, dev) in parts.items():
+        kept = [row for row in train if _identity(row, by_image) not in test_posts]
+        if not kept:
+            raise ValueError(f"every training post of {name} is also a test post")
+        if len(kept) < len(train):
+            logger.warning(f"{name}: {len(train) - len(kept)} training posts are also test posts, and are left out")
+        splits.train[name], splits.dev[name] = at_most(kept, run.max_train_posts), at_most(dev, run.max_dev_posts)
+    return splits

@@ -1,0 +1,95 @@
+"""What training a reader and training a grounder add to the transformers Trainer."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import Trainer
+from transformers.trainer_utils import get_last_checkpoint
+
+
+def check_output_dir(output_dir: str, resume: bool | str | None) -> None:
+    folder = Path(output_dir)
+    has_checkpoint = folder.is_dir() and get_last_checkpoint(output_dir) is not None
+    if resume is True and not has_checkpoint:
+        raise FileNotFoundError(f"{folder} has no checkpoint to resume from")
+    if not resume and folder.is_dir() and any(folder.iterdir()):
+        advice = "add --resume_from_checkpoint true, or " if has_checkpoint else ""
+        raise FileExistsError(f"{folder} is not empty; {advice}choose a new output_dir")
+
+
+def curves_of(history: list[dict[str, Any]]) -> dict[str, list[list[float]]]:
+    titles = {"loss": "training loss", "eval_f1": "dev F1", "eval_accuracy": "dev accuracy"}
+    curves = {title: [[log["step"], log[key]] for log in history if key in log] for key, title in titles.items()}
+    return {title: points for title, points in curves.items() if points}
+
+
+class BaseTrainer(Trainer):
+    """Two learning rates, a stop on NaN, and evaluation by the code that serves predictions."""
+
+    PRETRAINED_PART: str
+    control: Any
+
+    def __init__(self, *args: Any, head_learning_rate: float | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.head_learning_rate = head_learning_rate or self.args.learning_rate
+        self.model_accepts_loss_kwargs = False
+
+    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for name, weight in (model or self.model).named_parameters():
+            if weight.requires_grad:
+                rate = self.args.learning_rate if self.PRETRAINED_PART in name.split(".") else self.head_learning_rate
+                decay = self.args.weight_decay if weight.ndim > 1 and not name.endswith("bias") else 0.0
+                groups.setdefault((rate, decay), []).append(weight)
+        optimizer, options = self.get_optimizer_cls_and_kwargs(self.args)
+        listed = [{"params": weights, "lr": rate, "weight_decay": decay} for (rate, decay), weights in groups.items()]
+        self.optimizer = optimizer(listed, **options)
+        return self.optimizer
+
+    def training_step(self, *args: Any, **kwargs: Any) -> Tensor:
+        loss = super().training_step(*args, **kwargs)
+        if not torch.isfinite(loss):
+            raise FloatingPointError(
+                f"the loss became {loss.item()} at step {self.state.global_step + 1}; "
+                "lower learning_rate and head_learning_rate, or use bf16 in place of fp16"
+            )
+        return loss
+
+    def shard_of_this_process(self, items: list[Any]) -> list[Any]:
+        return items[self.args.process_index :: self.args.world_size]
+
+    def dev_metrics(self, model: Any) -> dict[str, float]:
+        """Runs in every process, and must return the same in each."""
+        raise NotImplementedError
+
+    def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
+        with torch.no_grad(), self.accelerator.autocast():
+            found = self.dev_metrics(self.accelerator.unwrap_model(self.model).eval())
+        metrics = {f"eval_{name}": value for name, value in found.items()}
+        self.log(dict(metrics))
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def fit(self) -> dict[str, Any]:
+        """Trains, leaves the best weights in the model, and returns the record of the run with their dev metrics."""
+        started = time.process_time()
+        seconds = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint).metrics["train_runtime"]
+        step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
+        logged = [entry for entry in self.state.log_history if entry["step"] == step]
+        best = (
+            next((entry for entry in logged if any(key.startswith("eval_") for key in entry)), None) or self.evaluate()
+        )
+        return {
+            "dev": {key.removeprefix("eval_"): value for key, value in best.items() if key.startswith("eval_")},
+            "seed": self.args.seed,
+            "steps": self.state.global_step,
+            "best_step": step or self.state.global_step,
+            "epochs": round(self.state.epoch or 0, 2),
+            "world_size": self.args.world_size,
+            "train_seconds": round(seconds),
+            "train_cpu_seconds": round(time.process_time() - started),
+            "curves": curves_of(self.state.log_history),
+        }

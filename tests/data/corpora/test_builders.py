@@ -1,0 +1,125 @@
+import json
+
+import datasets
+import pytest
+
+from mner.data.corpora.catalog import export_corpus, from_dataset, load_corpus
+from support.corpora import picture, voc, write_json_lines
+
+WORDS = ["Bank", "of", "Oslo", "fell"]
+EXPECTED = [("Bank of Oslo", "ORG"), ("Oslo", "LOC")]
+MRC = {"context": " ".join(WORDS), "query": "?"}
+LAYOUTS = {
+    "W2NER": [{"sentence": WORDS, "ner": [{"index": [0, 1, 2], "type": "ORG"}, {"index": [2], "type": "LOC"}]}],
+    "SpERT": [
+        {"tokens": WORDS, "entities": [{"start": 0, "end": 3, "type": "ORG"}, {"start": 2, "end": 3, "type": "LOC"}]}
+    ],
+    "OneIE": [
+        {
+            "tokens": WORDS,
+            "entity_mentions": [
+                {"start": 0, "end": 3, "entity_type": "ORG"},
+                {"start": 2, "end": 3, "entity_type": "LOC"},
+            ],
+        }
+    ],
+    "MRC": [
+        MRC | {"entity_label": "ORG", "span_position": ["0;2"], "qas_id": "0.1"},
+        MRC | {"entity_label": "LOC", "span_position": ["2;2"], "qas_id": "0.2"},
+        MRC | {"entity_label": "PER", "span_position": [], "qas_id": "0.3"},
+    ],
+    "characters": [
+        {"text": " ".join(WORDS), "entities": [[0.0, 12.0, "ORG"], {"start": 8, "end": 12, "label": "LOC"}]}
+    ],
+}
+
+
+def entities(corpus):
+    return [[(row["text"][e["start"] : e["end"]], e["type"]) for e in row["entities"]] for row in corpus.rows("train")]
+
+
+def corpus_of(folder, content, name="own", file="train.txt"):
+    (folder / file).parent.mkdir(parents=True, exist_ok=True)
+    (folder / file).write_bytes(content.encode())
+    return load_corpus(name, folder)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("as_lines", [False, True])
+def test_nested_layouts(tmp_path, layout, as_lines):
+    records = LAYOUTS[layout]
+    content = "\r\n".join(map(json.dumps, records)) if as_lines else json.dumps(records, indent=2)
+    assert entities(corpus_of(tmp_path, "\ufeff" + content, "ace2004", "mrc-ner.train")) == [EXPECTED]
+
+
+def test_conll_columns(tmp_path):
+    content = "-DOCSTART- -X- O O\n\nAda NNP I-NP I-PER\nBo NNP I-NP B-PER\nran VBD I-VP O\r\n \r\n\nOslo X X S-LOC"
+    assert entities(corpus_of(tmp_path, content, "conll2003")) == [[("Ada", "PER"), ("Bo", "PER")], [("Oslo", "LOC")]]
+
+
+def test_twitter_names_other_misc_and_finds_images(tmp_path):
+    (tmp_path / "twitter2015_images").mkdir()
+    picture().save(tmp_path / "twitter2015_images" / "7.jpg", "PNG")
+    content = "IMGID:7\n\u00a0\tO\n#Cup\tB-OTHER\n\nIMGID:8\nBo\tI-PER"
+    corpus = corpus_of(tmp_path, content, "twitter2015", "twitter2015/train.txt")
+    assert entities(corpus) == [[("#Cup", "MISC")], [("Bo", "PER")]]
+    assert corpus.counts() == {"train": {"rows": 2, "entities": 2, "images": 1}}
+
+
+def test_cp_mner_has_a_character_a_word(tmp_path):
+    assert entities(corpus_of(tmp_path, "IMGID:山水\n王 B-人\n维 I-人\n画 O\n", "cp_mner")) == [[("王 维", "人")]]
+
+
+def test_gmner_boxes_belong_to_names(tmp_path):
+    (tmp_path / "xml").mkdir()
+    (tmp_path / "xml" / "1.xml").write_text(voc([(["Bo"], [1, 2, 3, 4]), (["Bo"], [5, 6, 7, 8])]))
+    content = "IMGID:1\nBo\tB-PER\nOslo\tB-LOC\n\nIMGID:2\nBo\tB-PER\n"
+    rows = corpus_of(tmp_path, content, "twitter_gmner", "txt/train.txt").rows("train")
+    assert [[e["boxes"] for e in row["entities"]] for row in rows] == [[[[1, 2, 3, 4], [5, 6, 7, 8]], []], [[]]]
+
+
+def test_flickr_scales_boxes_to_the_image(flickr):
+    captions = load_corpus("flickr30k_entities", flickr)
+    assert entities(captions)[0] == [("a red one", "people"), ("town", "scene")]
+    phrases = load_corpus("flickr30k_phrases", flickr).rows("train")[0]["phrases"]
+    assert phrases == [{"phrase": "a red one", "type": "people", "boxes": [[4, 8, 32, 40]]}]
+
+
+def test_an_edited_file_is_read_again(tmp_path):
+    assert entities(corpus_of(tmp_path, "Bo B-PER")) == [[("Bo", "PER")]]
+    assert entities(corpus_of(tmp_path, "Bo B-ORG")) == [[("Bo", "ORG")]]
+
+
+def test_an_export_holds_its_images(twitter, tmp_path):
+    corpus = load_corpus("twitter2017", twitter)
+    export_corpus(corpus.splits, tmp_path)
+    opened = datasets.load_dataset(str(tmp_path))
+    assert (set(opened), opened["test"][0]["image"].size) == ({"train", "validation", "test"}, (64, 48))
+    again = load_corpus("own", tmp_path)
+    assert entities(again) == entities(corpus)
+    assert again.rows("dev")[0]["image"]["bytes"] == (twitter / "images" / "0.jpg").read_bytes()
+
+
+def test_a_dataset_with_class_labels():
+    tags = datasets.List(datasets.ClassLabel(names=["O", "B-PER"]))
+    features = datasets.Features(tokens=datasets.List(datasets.Value("string")), ner_tags=tags)
+    rows = datasets.Dataset.from_dict({"tokens": [["hi", "Bo"]], "ner_tags": [[0, 1]]}, features=features)
+    assert entities(from_dataset(rows)) == [[("Bo", "PER")]]
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        ({"text": "Bo", "entities": [[0, 3, "PER"]]}, "outside its text of 2 characters"),
+        ({"text": "Bo", "entities": [{"start": 0, "type": "PER"}]}, "the key 'end' is missing"),
+        ({"tokens": ["Bo"], "ner_tags": ["PER"]}, "unknown label 'PER'"),
+        ({"tokens": ["Bo"], "ner_tags": []}, "1 tokens but 0"),
+        ({"sentence": WORDS, "ner": [{"index": [0, 2], "type": "ORG"}]}, "gaps"),
+        ({"sentence": WORDS, "ner": [{"index": ["0"], "type": "ORG"}]}, "list of whole numbers"),
+        ({"tweet": "Bo"}, "no known layout"),
+    ],
+)
+def test_bad_records_name_file_and_row(tmp_path, record, cause):
+    write_json_lines(tmp_path / "train.jsonl", [{"text": "fine", "entities": []}, record])
+    with pytest.raises(ValueError, match=f"train.jsonl, line 2: .*{cause}"):
+        load_corpus("own", tmp_path)

@@ -1,0 +1,22 @@
+import tomllib
+from pathlib import Path
+
+import mner
+from support.processes import python
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def test_tests_and_their_processes_run_the_working_tree(tmp_path):
+    expected = ROOT / "modeling" / "modeling_mner.py"
+    assert Path(mner.modeling.modeling_mner.__file__) == expected
+    found = python("-c", "from importlib.util import find_spec; print(find_spec('mner').origin)", cwd=tmp_path)
+    assert ROOT in Path(found.stdout.strip()).parents
+
+
+def test_the_wheel_lists_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = [path.parent.relative_to(ROOT / "src") for path in ROOT.glob("src/mner/**/__init__.py")]
+    for top in ("modeling", "processing", "hub", "scripts"):
+        folders += ["mner" / path.parent.relative_to(ROOT) for path in (ROOT / top).rglob("__init__.py")]
+    assert sorted(listed) == sorted(".".join(folder.parts) for folder in folders)

@@ -1,1 +1,0 @@
-"""Recipes, trainers, metrics and caches."""
