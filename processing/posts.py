@@ -14,6 +14,12 @@ class Post:
     text: str
     image: Any = None
     word_starts: list[int] | None = None  # set when the caller split the words; one more entry than words
+    labels: Any = None  # the types to find in this post, in place of the call's
+
+    @property
+    def images(self) -> list[Any]:
+        """`image` is one image, a list of them, or None."""
+        return list(self.image) if isinstance(self.image, list | tuple) else [] if self.image is None else [self.image]
 
 
 def word_starts(words: list[str]) -> list[int]:
@@ -40,4 +46,4 @@ def as_post(given: Any) -> Post:
         raise TypeError(f"{found}; {_FORMS}")
     if len(text) > MAX_TEXT_CHARACTERS:
         raise ValueError(f"the text has {len(text):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}")
-    return Post(text, given.get("image"), starts)
+    return Post(text, given.get("image"), starts, given.get("labels"))

@@ -9,7 +9,7 @@ import pytest
 from transformers import pipeline
 
 import mner
-from mner.processing.corpora.catalog import load_corpus
+from mner.data.corpora.catalog import load_corpus
 from mner.training.recipe import load_recipe
 
 V1 = Path(__file__).parent / "v1"

@@ -1,5 +1,6 @@
 """Reads text and JSON files, with errors that name the file and the line."""
 
+import gzip
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +12,9 @@ ADVICE = "save it as UTF-8, or give `mner predict` its --encoding"
 def read_lines(path: Path, encoding: str = "utf-8-sig", newline: str | None = None) -> Iterator[str]:
     name = encoding.removesuffix("-sig")
     try:
-        with path.open(encoding=encoding, newline=newline) as file:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(
+            path, "rt", encoding=encoding, newline=newline
+        ) as file:
             for number, line in enumerate(file, 1):
                 if "\0" in line:
                     raise ValueError(f"{path}, line {number}: it holds NUL bytes, so it is not {name} text; {ADVICE}")

@@ -90,8 +90,11 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
     def read(self, path: Path) -> Iterator[Row]:
         raise NotImplementedError
 
+    def features(self) -> datasets.Features:
+        return self.FEATURES
+
     def _info(self) -> datasets.DatasetInfo:
-        return datasets.DatasetInfo(features=self.FEATURES)
+        return datasets.DatasetInfo(features=self.features())
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         return [datasets.SplitGenerator(name, gen_kwargs={"path": path}) for name, path in self.split_files().items()]

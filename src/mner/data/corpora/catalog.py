@@ -43,9 +43,13 @@ BUILDERS: dict[str, type[CorpusBuilder]] = {
     "ace2005": OwnDataBuilder,
     "flickr30k_entities": FlickrCaptionsBuilder,
     "flickr30k_phrases": FlickrPhrasesBuilder,
+    "posts": OwnDataBuilder,
+    "logos27": OwnDataBuilder,
+    "btc": OwnDataBuilder,
+    "tweebank_ner": OwnDataBuilder,
     "own": OwnDataBuilder,
 }
-FOLDER_NAMES = {"flickr30k_phrases": "flickr30k_entities"}
+FOLDER_NAMES = {"flickr30k_phrases": "flickr30k_entities", "btc": "social/btc", "tweebank_ner": "social/tweebank_ner"}
 
 
 @dataclass
@@ -92,7 +96,8 @@ def _convert(rows: datasets.Dataset, split: str) -> datasets.Dataset:
     for record in records if names else []:
         record["ner_tags"] = [names.get(tag, tag) for tag in record["ner_tags"]]
     placed = ((f"{split}, row {number}", record) for number, record in enumerate(records, 1))
-    return datasets.Dataset.from_list(list(rows_from_records(placed)), features=POST_FEATURES)
+    converted = [{name: row[name] for name in POST_FEATURES} for row in rows_from_records(placed)]
+    return datasets.Dataset.from_list(converted, features=POST_FEATURES)
 
 
 def _load_parquet(name: str, folder: Path) -> Corpus:

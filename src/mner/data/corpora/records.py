@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import datasets
+
 from ..text_files import read_json, read_json_lines, read_lines
 from .builder import CorpusBuilder
-from .rows import Row, text_row, word_row
+from .rows import POST_FEATURES, VISIBILITY_FEATURES, Row, text_row, word_row
 from .tags import check_tag, tags_to_spans
 
 LAYOUTS = (
@@ -49,6 +51,15 @@ def _tagged_row(source: str, tokens: Any, tags: Any) -> Row:
     return word_row(source, tokens, tags_to_spans(tags))
 
 
+def _with_visibility(row: Row, record: dict[str, Any], items: list[Any]) -> Row:
+    told = [item for item in items if isinstance(item, dict) and "visible" in item]
+    by_span = dict(zip(_spans(told), told, strict=True))
+    for entity in row["entities"]:
+        if (item := by_span.get((entity["start"], entity["end"], entity["type"]))) is not None:
+            entity |= {"visible": item["visible"], "cue": item.get("cue")}
+    return row | ({"group": str(record["source"])} if "source" in record else {})
+
+
 def _row(source: str, record: dict[str, Any]) -> Row:
     keys = record.keys()
     if keys >= {"sentence", "ner"}:
@@ -65,7 +76,7 @@ def _row(source: str, record: dict[str, Any]) -> Row:
             boxes = {span: item["boxes"] for span, item in zip(_spans(boxed), boxed, strict=True)}
             for entity in row["entities"]:
                 entity["boxes"] = boxes.get((entity["start"], entity["end"], entity["type"]), [])
-            return row
+            return _with_visibility(row, record, record[key] or [])
     raise ValueError(f"{source}: no known layout has the keys {list(keys)}; accepted: {LAYOUTS}")
 
 
@@ -105,10 +116,18 @@ def read_records(path: Path) -> Records:
 
 
 class RecordsBuilder(CorpusBuilder):
+    def features(self) -> datasets.Features:
+        tells = any('"visible"' in line for path in self.split_files().values() for line in read_lines(path))
+        return VISIBILITY_FEATURES if tells else POST_FEATURES
+
     def read(self, path: Path) -> Iterator[Row]:
         for row in rows_from_records(read_records(path)):
             if row["image"] is not None:
                 if not isinstance(row["image"], str):
                     raise ValueError(f"{row['source']}: the image must be a path, got {row['image']!r}")
                 row["image"] = str((Path(self.config.images_dir or path.parent) / row["image"]).resolve())
+            group = row.pop("group", None)
+            if "group" in self.info.features:
+                row["group"] = group
+                row["entities"] = [{"visible": bool(item["boxes"]), "cue": None} | item for item in row["entities"]]
             yield row

@@ -9,13 +9,18 @@ from ...processing.posts import word_starts
 
 Row = dict[str, Any]
 _BOXES = List(List(Value("float32")))
+_ENTITY = {"start": Value("int32"), "end": Value("int32"), "type": Value("string"), "boxes": _BOXES}
 POST_FEATURES = Features(
     id=Value("string"),
     source=Value("string"),
     text=Value("string"),
     words=List(Value("string")),
-    entities=List({"start": Value("int32"), "end": Value("int32"), "type": Value("string"), "boxes": _BOXES}),
+    entities=List(_ENTITY),
     image=Image(),
+)
+# For corpora that say whether each entity is visible (null: it cannot be told), by what cue, and each post's group.
+VISIBILITY_FEATURES = Features(
+    POST_FEATURES, group=Value("string"), entities=List(_ENTITY | {"visible": Value("bool"), "cue": Value("string")})
 )
 PHRASE_FEATURES = Features(
     id=Value("string"),
@@ -23,6 +28,11 @@ PHRASE_FEATURES = Features(
     phrases=List({"phrase": Value("string"), "type": Value("string"), "boxes": _BOXES}),
     image=Image(),
 )
+
+
+def is_visible(entity: Row) -> bool | None:
+    """None where the corpus says that it cannot be told."""
+    return bool(entity["boxes"]) or (None if entity.get("visible", False) is None else False)
 
 
 def check_span(start: Any, end: Any, name: Any, length: int, unit: str, source: str) -> None:

@@ -1,0 +1,1 @@
+"""The evidence for a box, one module a cue."""
