@@ -49,6 +49,7 @@ def content_hash(paths: Iterable[Path]) -> str:
 class CorpusConfig(datasets.BuilderConfig):
     images_dir: str | None = None
     strict_tags: bool = False
+    scheme: str = ""
     fingerprint: str = ""
 
 

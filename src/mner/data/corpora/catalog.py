@@ -1,8 +1,9 @@
 """The corpora by name, loading one as a `DatasetDict`, and exporting it to Parquet."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ from .flickr import FlickrCaptionsBuilder, FlickrPhrasesBuilder
 from .gmner import GmnerBuilder
 from .records import RecordsBuilder, rows_from_records
 from .rows import POST_FEATURES, Row
+from .token_corpora import SCHEMES, TokenBuilder
+from .topic_sheets import FOLDER as TOPICS_FOLDER
+from .topic_sheets import TopicsBuilder
 from .twitter import ImagePostsBuilder, TwitterBuilder
 
 JSON_START = re.compile(r'\s*(\[\s*(\{\s*)?$|(\[\s*)?\{\s*")')
@@ -32,7 +36,7 @@ class OwnDataBuilder(RecordsBuilder, ImagePostsBuilder):
         return (RecordsBuilder if is_json else ImagePostsBuilder).read(self, path)
 
 
-BUILDERS: dict[str, type[CorpusBuilder]] = {
+BUILDERS: dict[str, Callable[..., CorpusBuilder]] = {
     "twitter2015": TwitterBuilder,
     "twitter2017": TwitterBuilder,
     "twitter_gmner": GmnerBuilder,
@@ -45,11 +49,11 @@ BUILDERS: dict[str, type[CorpusBuilder]] = {
     "flickr30k_phrases": FlickrPhrasesBuilder,
     "posts": OwnDataBuilder,
     "logos27": OwnDataBuilder,
-    "btc": OwnDataBuilder,
-    "tweebank_ner": OwnDataBuilder,
+    **{name: partial(TokenBuilder, scheme=name) for name in SCHEMES},
+    "topics": lambda _, *others, **options: TopicsBuilder(TOPICS_FOLDER, *others, **options),
     "own": OwnDataBuilder,
 }
-FOLDER_NAMES = {"flickr30k_phrases": "flickr30k_entities", "btc": "social/btc", "tweebank_ner": "social/tweebank_ner"}
+FOLDER_NAMES = {"flickr30k_phrases": "flickr30k_entities"} | {name: scheme.folder for name, scheme in SCHEMES.items()}
 
 
 @dataclass

@@ -22,6 +22,8 @@ POST_FEATURES = Features(
 VISIBILITY_FEATURES = Features(
     POST_FEATURES, group=Value("string"), entities=List(_ENTITY | {"visible": Value("bool"), "cue": Value("string")})
 )
+# For corpora that mark only some types. Of the others a post says nothing; null means that it marks all.
+MARKED_FEATURES = Features(POST_FEATURES, marked_types=List(Value("string")))
 PHRASE_FEATURES = Features(
     id=Value("string"),
     source=Value("string"),

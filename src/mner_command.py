@@ -1,0 +1,43 @@
+"""The `mner` command. It lies outside the package, whose import takes seconds, so that `--help` answers at once."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+COMMANDS = {
+    "example": "tag a sample post and its photo",
+    "predict": "tag a post, or a file of posts",
+    "report": "count who and what a tagged file mentions",
+    "serve": "answer HTTP requests",
+    "demo": "serve a page to try a model in the browser",
+    "train": "train a reader, a linker or a grounder from a recipe",
+    "score": "score a model on a corpus",
+    "corpus": "export a corpus to Parquet, or derive one",
+    "push": "upload a model to the Hugging Face Hub",
+    "export": "save a model with its ONNX graphs",
+    "bench": "measure speed, memory and size",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exits with 0 when all went well, 1 when some rows or checks failed, and 2 when the command could not run."""
+    listing = "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        "mner", epilog=f"commands:\n{listing}", formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--version", action="version", version=f"mner {version('mner')}")
+    parser.add_argument("command", choices=COMMANDS, metavar="command", help="`mner COMMAND --help` lists its flags")
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    name = parser.parse_args(arguments[:1]).command
+    command = importlib.import_module(f"mner.scripts.{name}")
+    flags = argparse.ArgumentParser(f"mner {name}", description=command.__doc__, allow_abbrev=False)
+    try:
+        return command.run(flags, arguments[1:]) or 0
+    except (ValueError, OSError, FloatingPointError, ModuleNotFoundError) as error:
+        print(f"mner {name}: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print(f"mner {name}: interrupted", file=sys.stderr)
+        return 130
