@@ -46,6 +46,7 @@ class MnerConfig(PortableConfig):
 
     encoding: str = "shared"
     case_embedding: bool = False
+    place_embedding: bool = False
     reader: str = "mrc-mner"
     reader_size: int = 256
     dropout: float = 0.1
@@ -74,6 +75,7 @@ class MnerConfig(PortableConfig):
     box_threshold: float = 0.15
     nested: bool = False
     handles: bool = True
+    retweets: bool = True
     returned_types: list[str] | None = None  # the default of the call option `entity_types`
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -14,7 +14,7 @@ class Labels(NamedTuple):
     start: Tensor  # [B,T,N]
     end: Tensor  # [B,T,N]
     match: Tensor  # [B,T,N,W]
-    known: Tensor  # [B,N]: false on padding, and on words that take no loss
+    known: Tensor  # [B,T,N]: false on padding, and where the corpus does not say
 
 
 def summed_bce(logits: Tensor, labels: Tensor, mask: Tensor) -> Tensor:
@@ -22,7 +22,7 @@ def summed_bce(logits: Tensor, labels: Tensor, mask: Tensor) -> Tensor:
 
 
 def span_loss(config: MnerConfig, reading: Reading, match_logits: Tensor, labels: Labels) -> Tensor:
-    known = labels.known[:, None].expand_as(labels.start)
+    known = labels.known
     positions = known.sum().clamp(min=1)
     boundary = summed_bce(reading.start_logits, labels.start, known) + summed_bce(reading.end_logits, labels.end, known)
 
@@ -41,7 +41,7 @@ def span_loss(config: MnerConfig, reading: Reading, match_logits: Tensor, labels
 def existence_loss(logits: Tensor, labels: Labels, word_mask: Tensor) -> Tensor:
     exists = labels.start.any(-1)
     # A post with words of unknown label may hold an entity that the corpus left out.
-    certain = exists | (labels.known == word_mask).all(-1, keepdim=True)
+    certain = exists | (labels.known == word_mask[:, None]).all(-1)
     return summed_bce(logits, exists, certain) / certain.sum().clamp(min=1)
 
 

@@ -93,7 +93,10 @@ class MnerModel(PortableModel):
         query_ids, query_mask = query_ids.to(self.device), query_mask.to(self.device)
         # The encoder learns from posts alone, and reads the queries without dropout: a steady, cheap signal.
         was_training = self.encoder.training
-        with torch.no_grad():
+        # Autocast would cache the weights as cast here, without a gradient, and use them for the posts too.
+        kind = self.device.type
+        precision = (torch.get_autocast_dtype(kind), torch.is_autocast_enabled(kind))
+        with torch.no_grad(), torch.autocast(kind, *precision, cache_enabled=False):
             states = self.encoder.eval()(input_ids=query_ids, attention_mask=query_mask).last_hidden_state
         self.encoder.train(was_training)
         return self.encoding.conditioning.prepare(QueryStates(states, query_mask))
@@ -123,6 +126,7 @@ class MnerModel(PortableModel):
         conditions: QueryConditions | None = None,
         min_score: float | None = None,
         output_attentions: bool = False,
+        place_ids: Tensor | None = None,
     ) -> MnerOutput:
         """Score spans, with a loss when given labels.
 
@@ -130,7 +134,7 @@ class MnerModel(PortableModel):
         Their count is read on the host, so leave it unset on a GPU.
         """
         text = {"input_ids": input_ids, "attention_mask": attention_mask, "word_index": word_index}
-        optional = {"case_ids": case_ids, "token_type_ids": token_type_ids}
+        optional = {"case_ids": case_ids, "token_type_ids": token_type_ids, "place_ids": place_ids}
         text |= {name: tensor for name, tensor in optional.items() if tensor is not None}
         if conditions is None and query_ids is not None and query_mask is not None:
             conditions = self.query_conditions(query_ids, query_mask)
@@ -148,7 +152,9 @@ class MnerModel(PortableModel):
 
         loss = None
         if start_labels is not None and end_labels is not None and match_labels is not None:
-            labels = Labels(start_labels, end_labels, match_labels, word_mask if label_mask is None else label_mask)
+            known = word_mask if label_mask is None else label_mask
+            known = known[:, None].expand_as(start_labels) if known.ndim == 2 else known
+            labels = Labels(start_labels, end_labels, match_labels, known)
             loss = span_loss(self.config, reading, match_logits, labels)
             if reading.existence_logits is not None:
                 loss += self.config.existence_loss_weight * existence_loss(reading.existence_logits, labels, word_mask)

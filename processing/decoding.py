@@ -7,8 +7,8 @@ from typing import NamedTuple
 from torch import Tensor
 
 from .posts import Post
-from .windows import Window
-from .words import Words
+from .text.windows import Window
+from .text.words import Words
 
 
 class WordSpan(NamedTuple):
@@ -36,12 +36,20 @@ def spans_above(scores: Tensor, windows: Sequence[Window], threshold: float) -> 
             yield row, WordSpan(start, start + width, type_id, score)
 
 
-def to_characters(spans: Iterable[WordSpan], words: Words, post: Post, handles: bool) -> list[Span]:
-    """Drops spans over a link (or a handle, if those are off), and widens the rest to the caller's own words."""
+def to_characters(
+    spans: Iterable[WordSpan], words: Words, post: Post, handles: bool, retweets: bool = True
+) -> list[Span]:
+    """Drops spans over a link, a blank line or a handle that is off, and widens the rest to the caller's own words."""
     result = []
     for first, last, type_id, score in spans:
-        if words.touches_url(first, last) or not (handles or words.handles.isdisjoint(range(first, last + 1))):
+        inside = range(first, last + 1)
+        if words.touches_url(first, last) or words.breaks_at(first, last):
             continue
+        if (not handles and words.handles.intersection(inside)) or (
+            not retweets and any(map(words.is_retweeted, inside))
+        ):
+            continue
+        last = words.with_closing_dot(last)
         start, end = words.starts[first], words.ends[last]
         if (edges := post.word_starts) is not None:
             start, end = edges[bisect_right(edges, start) - 1], edges[bisect_left(edges, end + 1)] - 1

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 import torch
 from torch import Tensor
@@ -16,12 +15,10 @@ from ..hub.remote_code import ENTRY_MODULE, export_remote_code
 from ..modeling.base_classes import check_choice
 from ..modeling.configuration_mner import CHOICES
 from .posts import as_post
-from .windows import Window, split_windows
-from .words import Words, case_of, split_words
+from .text.windows import Window, split_windows
+from .text.word_tokens import MAX_WORD_TOKENS, WordTokenizer, WordTokens
+from .text.words import Words, split_words
 
-MAX_WORD_CHARACTERS = 64
-MAX_WORD_TOKENS = 16
-MAX_CACHED_WORDS = 50_000
 PHRASE_FOLDER = "grounder_tokenizer"
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "token", "revision")
 
@@ -34,6 +31,14 @@ class TokenWindow:
     token_ids: list[int]
     case_ids: list[int]  # one a token
     first_tokens: list[int]  # one a word
+    place_ids: list[int]  # one a word
+
+    @classmethod
+    def of(cls, window: Window, tokens: Sequence[WordTokens]) -> "TokenWindow":
+        ids, cases, places = zip(*tokens[window.start : window.end], strict=True)
+        ends = accumulate(map(len, ids))
+        firsts = [max(end - max(len(own), 1), 0) for end, own in zip(ends, ids, strict=True)]
+        return cls(window, list(chain(*ids)), list(chain(*cases)), firsts, list(places))
 
 
 def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
@@ -58,6 +63,7 @@ class MnerProcessor(ProcessorMixin):
         window_margin: words of context on each side of a seam; no less than the widest span.
         keep_urls: let the encoder read links. They are never part of an entity.
         has_grounder: whether the grounder's tokenizer is saved along.
+        running_text: read line breaks, escapes and scripts without spaces as written; see `split_words`.
     """
 
     def __init__(
@@ -70,6 +76,7 @@ class MnerProcessor(ProcessorMixin):
         window_margin: int = 16,
         keep_urls: bool = False,
         has_grounder: bool = False,
+        running_text: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(tokenizer)
@@ -80,10 +87,10 @@ class MnerProcessor(ProcessorMixin):
             raise ValueError(f"the encoder needs a fast tokenizer, and {type(tokenizer).__name__} is not one")
         self.queries, self.visual_prompts = list(queries), list(visual_prompts or queries)
         self.encoding, self.max_length, self.window_margin = encoding, max_length, window_margin
-        self.keep_urls, self.has_grounder = keep_urls, has_grounder
+        self.keep_urls, self.has_grounder, self.running_text = keep_urls, has_grounder, running_text
         self.auto_map = {"AutoProcessor": f"{ENTRY_MODULE}.MnerProcessor"}
         self._phrases: dict[str, Any] = {}
-        self._word_tokens: dict[str, tuple[list[int], list[int]]] = {}
+        self._word_tokenizer = WordTokenizer(tokenizer)
         if self.token_budget < MAX_WORD_TOKENS:
             needed = max_length - self.token_budget + MAX_WORD_TOKENS
             raise ValueError(f"max_length {max_length} leaves no room for text; these queries need at least {needed}")
@@ -116,34 +123,13 @@ class MnerProcessor(ProcessorMixin):
         longest = min(self.max_length, self.tokenizer.model_max_length)
         return longest - max(len(before) + len(after) for before, after, _ in self._templates)
 
-    def _tokens_of(self, words: list[str]) -> list[tuple[list[int], list[int]]]:
-        """Each word's token ids and case ids. Words are tokenised alone, so each is only tokenised once."""
-        if len(self._word_tokens) > MAX_CACHED_WORDS:
-            self._word_tokens = {}
-        known = self._word_tokens
-        if new := [word for word in dict.fromkeys(words) if word not in known]:
-            spaced = [" " + normalize("NFC", word[:MAX_WORD_CHARACTERS]) for word in new]
-            encoded = self.tokenizer(spaced, add_special_tokens=False, return_attention_mask=False)["input_ids"]
-            for word, ids in zip(new, encoded, strict=True):
-                # A word that gives no token still takes a position, or later words would shift.
-                ids = ids[:MAX_WORD_TOKENS] or [self.tokenizer.unk_token_id or 0]
-                known[word] = (ids, [case_of(word)] * len(ids))
-        return [known[word] for word in words]
-
     def prepare(self, texts: Sequence[str]) -> list[tuple[Words, list[TokenWindow]]]:
         """Each text's words and windows. A text with no words has no window."""
-        split = [split_words(text, self.keep_urls) for text in texts]
-        tokens = self._tokens_of(list(chain.from_iterable(words.words for words in split)))
-        prepared, at, budget = [], 0, self.token_budget
-        for words in split:
-            ids, cases = zip(*tokens[at : at + len(words)], strict=True) if words else ((), ())
-            at += len(words)
-            counts, token_windows = list(map(len, ids)), []
-            for window in split_windows(counts, budget, self.window_margin):
-                part = slice(window.start, window.end)
-                firsts = [0, *accumulate(counts[part])][:-1]
-                token_windows.append(TokenWindow(window, list(chain(*ids[part])), list(chain(*cases[part])), firsts))
-            prepared.append((words, token_windows))
+        split = [split_words(text, self.keep_urls, self.running_text) for text in texts]
+        prepared, budget = [], self.token_budget
+        for words, tokens in zip(split, self._word_tokenizer(split), strict=True):
+            windows = split_windows([len(word.ids) for word in tokens], budget, self.window_margin)
+            prepared.append((words, [TokenWindow.of(window, tokens) for window in windows]))
         return prepared
 
     def collate(self, token_windows: Sequence[TokenWindow]) -> dict[str, Tensor]:
@@ -156,6 +142,8 @@ class MnerProcessor(ProcessorMixin):
             "case_ids": pad([[0] * len(before) + row.case_ids + [0] * len(after) for row, before, after, _ in rows]),
             "word_index": pad([row.first_tokens for row, *_ in rows]) + torch.tensor([[len(row[1])] for row in rows]),
         }
+        if self.running_text:
+            batch["place_ids"] = pad([row.place_ids for row, *_ in rows])
         word_mask = {"word_mask": mask_of([token_window.first_tokens for token_window in token_windows])}
         if self.encoding == "shared":
             return batch | word_mask | self._query_inputs
@@ -179,7 +167,7 @@ class MnerProcessor(ProcessorMixin):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        names = "queries visual_prompts encoding max_length window_margin keep_urls has_grounder auto_map"
+        names = "queries visual_prompts encoding max_length window_margin keep_urls has_grounder running_text auto_map"
         return {name: getattr(self, name) for name in names.split()} | {"processor_class": type(self).__name__}
 
     @classmethod

@@ -11,6 +11,8 @@ from ..layers import ZeroEmbedding, masked_softmax
 
 FULL_ATTENTION = ("bert", "roberta", "xlm-roberta", "distilbert")
 NUM_CASES = 5  # see `case_of` in words.py
+NUM_PLACES = 16  # see `WordTokens`
+PLACE_GAIN = 4  # lets the embedding grow from zero to the size of a state within a short run
 
 
 class QueryStates(NamedTuple):
@@ -68,6 +70,7 @@ class Encoding(nn.Module):
         self.hidden_size = encoder.config.hidden_size
         embedding_size = encoder.get_input_embeddings().embedding_dim
         self.case = ZeroEmbedding(NUM_CASES, embedding_size) if config.case_embedding else None
+        self.place = ZeroEmbedding(NUM_PLACES, self.hidden_size) if config.place_embedding else None
         self.has_segments = getattr(encoder.config, "type_vocab_size", 0) > 1
         self.dropout = nn.Dropout(config.dropout)
 
@@ -86,7 +89,9 @@ class Encoding(nn.Module):
         if self.has_segments and "token_type_ids" in text:
             inputs["token_type_ids"] = text["token_type_ids"]
         hidden = encoder(**inputs).last_hidden_state
-        return hidden.gather(1, F.pad(text["word_index"], (1, 0))[..., None].expand(-1, -1, self.hidden_size))
+        rows = hidden.gather(1, F.pad(text["word_index"], (1, 0))[..., None].expand(-1, -1, self.hidden_size))
+        # Characters that share a token share its state, and only their place in it tells them apart.
+        return rows if self.place is None else rows + PLACE_GAIN * self.place(F.pad(text["place_ids"], (1, 0)))
 
 
 class JointEncoding(Encoding):

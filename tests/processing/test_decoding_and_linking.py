@@ -8,8 +8,8 @@ from mner.modeling.grounders.grounder_base import Regions
 from mner.processing.decoding import Span, WordSpan, resolve_overlaps, spans_above, to_characters
 from mner.processing.linking import link_boxes
 from mner.processing.posts import as_post
-from mner.processing.windows import Window
-from mner.processing.words import split_words
+from mner.processing.text.windows import Window
+from mner.processing.text.words import split_words
 
 SPANS = st.lists(
     st.builds(

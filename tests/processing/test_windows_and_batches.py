@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mner.processing.batching import length_batches
-from mner.processing.windows import split_windows
+from mner.processing.text.windows import split_windows
 from support import tiny
 
 

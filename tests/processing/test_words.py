@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mner.processing.words import case_of, split_words
+from mner.processing.text.words import case_of, split_words
 
 AWKWARD = [
     "@",

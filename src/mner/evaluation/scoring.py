@@ -17,10 +17,17 @@ def has_boxes(rows: Sequence[Row]) -> bool:
     return any(entity["boxes"] for row in rows for entity in row["entities"])
 
 
+def marked_in(row: Row, entities: list[Row]) -> list[Row]:
+    """An entity of a type that the post's corpus does not mark counts neither way."""
+    marked = row.get("marked_types")
+    return [entity for entity in entities if marked is None or entity["type"] in marked]
+
+
 def predict_rows(ner: Any, rows: Sequence[Row], **options: Any) -> list[list[Row]]:
     """The pipeline's entities, with the type under the key that corpora use."""
     found = tqdm(ner(iter(rows), **options), total=len(rows), desc="Tagging", unit="post", leave=False)
-    return [[entity | {"type": entity["entity_group"]} for entity in entities] for entities in found]
+    typed = [[entity | {"type": entity["entity_group"]} for entity in entities] for entities in found]
+    return list(map(marked_in, rows, typed))
 
 
 def shuffle_images(rows: Sequence[Row], seed: int) -> list[Row]:

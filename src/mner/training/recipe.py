@@ -30,9 +30,13 @@ class RunSettings:
     images_dir: str | None = None
     allow_missing_images: bool = False
     max_train_posts: int | None = None
+    posts_from: dict[str, int] = field(default_factory=dict)
     max_dev_posts: int | None = None
     dev_share: float = 0.1
     ignore_handles_in: list[str] = field(default_factory=list)
+    ignore_misc_in: list[str] = field(default_factory=list)
+    keep_out: list[str] = field(default_factory=list)
+    restyle: float = 0.0
 
     init_from: str | None = None
     encoder: str = "FacebookAI/roberta-base"
@@ -43,6 +47,7 @@ class RunSettings:
     ground_with_queries: bool = False
     max_length: int = 256
     keep_urls: bool = False
+    running_text: bool = False
 
     lora_rank: int = 0
     head_learning_rate: float | None = None
@@ -172,7 +177,7 @@ def _checked(name: str, value: Any, hint: Any, origin: str) -> Any:
     if value is False and name.endswith("_strategy"):
         return "no"  # and `no` as false
     if isinstance(value, list | dict) and name not in SECTIONS["trainer"]:
-        items = [*value, *value.values()] if isinstance(value, dict) else value
+        items = [*value, *value.values()] if isinstance(value, dict) and hint != dict[str, int] else value
         if odd := [item for item in items if not isinstance(item, str)]:
             raise ValueError(f"{origin}: {name} holds {odd[0]!r}, which is not text; put it in quotes")
     if type(value) in kinds or (type(value) is int and float in kinds) or isinstance(hint, str):
@@ -193,8 +198,9 @@ def load_recipe(name: str | Path, overrides: Mapping[str, Any] | None = None) ->
         sections[section][key] = _checked(key, value, SECTIONS[section][key], origin)
     run = RunSettings(**sections["run"])
     check_choice("task", run.task, ("ner", "grounding"))
-    for key in ("max_train_posts", "max_dev_posts", "phrases_per_image"):
-        if (count := getattr(run, key)) is not None and count < 1:
+    counts = {key: getattr(run, key) for key in ("max_train_posts", "max_dev_posts", "phrases_per_image")}
+    for key, count in (counts | {f"posts_from {name}": count for name, count in run.posts_from.items()}).items():
+        if count is not None and (not isinstance(count, int) or count < 1):
             raise ValueError(f"{key} must be at least 1, got {count}")
     given = {key: value for settings in sections.values() for key, value in settings.items()}
     return Recipe(path.stem, run, sections["model"], sections["trainer"], given)

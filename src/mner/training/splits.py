@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from ..data.corpora.catalog import FOLDER_NAMES, Corpus, load_corpus
 from ..data.corpora.rows import Row
+from ..data.corpora.token_corpora import THREE
 from ..processing.queries import QUERY_SETS
-from ..processing.words import split_words
+from ..processing.text.words import split_words
 from .recipe import Recipe
 
 logger = logging.getLogger(__name__)
@@ -67,6 +68,10 @@ def _identity(row: Row, by_image: bool) -> object:
     return (words, image.get("bytes") or image.get("path")) if by_image else words
 
 
+def _without_misc(row: Row) -> Row:
+    return row | {"entities": [e for e in row["entities"] if e["type"] != "MISC"], "marked_types": list(THREE)}
+
+
 def _entity_types(recipe: Recipe, train: list[Row]) -> list[str]:
     found = {entity["type"] for row in train for entity in row["entities"]}
     usual = [name for name in QUERY_SETS.get(recipe.corpora[0], {}) if name in found]
@@ -88,14 +93,23 @@ def make_splits(recipe: Recipe, corpora: list[Corpus]) -> Splits:
             )
     # Where the image decides the labels, the same words with another image are another post.
     by_image = bool(recipe.model.get("fusion")) and recipe.corpora == ["own"]
-    tests = [corpus.rows("test") for corpus in corpora if "test" in corpus.splits]
-    test_posts = {_identity(row, by_image) for rows in tests for row in rows}
+    others = [load_corpus(name, str(run.data_dir)) for name in run.keep_out]
+    held_out = {
+        (corpus.name, split): {_identity(row, by_image) for row in corpus.rows(split)}
+        for corpus in corpora + others
+        for split in {"validation", "test"}.intersection(corpus.splits)
+    }
     splits = Splits({}, {}, names)
     for name, (train, dev) in parts.items():
-        kept = [row for row in train if _identity(row, by_image) not in test_posts]
+        barred = set().union(*(posts for key, posts in held_out.items() if key != (name, "validation")))
+        kept = [row for row in train if _identity(row, by_image) not in barred]
         if not kept:
             raise ValueError(f"every training post of {name} is also a test post")
         if len(kept) < len(train):
-            logger.warning(f"{name}: {len(train) - len(kept)} training posts are also test posts, and are left out")
-        splits.train[name], splits.dev[name] = at_most(kept, run.max_train_posts), at_most(dev, run.max_dev_posts)
+            count = len(train) - len(kept)
+            logger.warning(f"{name}: {count} training posts are also test posts, or another's dev posts: left out")
+        if name in run.ignore_misc_in:
+            kept, dev = list(map(_without_misc, kept)), list(map(_without_misc, dev))
+        splits.train[name] = at_most(kept, run.posts_from.get(name, run.max_train_posts))
+        splits.dev[name] = at_most(dev, run.max_dev_posts)
     return splits

@@ -1,11 +1,14 @@
 """What training a reader and training a grounder add to the transformers Trainer."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import Trainer
 from transformers.trainer_utils import get_last_checkpoint
 
@@ -26,6 +29,20 @@ def curves_of(history: list[dict[str, Any]]) -> dict[str, list[list[float]]]:
     return {title: points for title, points in curves.items() if points}
 
 
+@contextmanager
+def frozen_layers_in_bfloat16(model: nn.Module) -> Iterator[None]:
+    """Autocast would cast a frozen weight anew at every step. The float32 weights are put back afterwards."""
+    layers = [layer for layer in model.modules() if isinstance(layer, nn.Linear) and not layer.weight.requires_grad]
+    kept = [layer.weight.data.cpu() for layer in layers]
+    for layer in layers:
+        layer.weight.data = layer.weight.data.bfloat16()
+    try:
+        yield
+    finally:
+        for layer, weight in zip(layers, kept, strict=True):
+            layer.weight.data = weight.to(layer.weight.device)
+
+
 class BaseTrainer(Trainer):
     """Two learning rates, a stop on NaN, and evaluation by the code that serves predictions."""
 
@@ -34,7 +51,7 @@ class BaseTrainer(Trainer):
 
     def __init__(self, *args: Any, head_learning_rate: float | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.head_learning_rate = head_learning_rate or self.args.learning_rate
+        self.head_learning_rate = self.args.learning_rate if head_learning_rate is None else head_learning_rate
         self.model_accepts_loss_kwargs = False
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
@@ -50,7 +67,9 @@ class BaseTrainer(Trainer):
         return self.optimizer
 
     def training_step(self, *args: Any, **kwargs: Any) -> Tensor:
-        loss = super().training_step(*args, **kwargs)
+        # The fused attention kernel's backward pass is several times slower than plain products in bf16 on a CPU.
+        with sdpa_kernel(SDPBackend.MATH) if self.args.bf16 and self.args.device.type == "cpu" else nullcontext():
+            loss = super().training_step(*args, **kwargs)
         if not torch.isfinite(loss):
             raise FloatingPointError(
                 f"the loss became {loss.item()} at step {self.state.global_step + 1}; "
@@ -76,7 +95,9 @@ class BaseTrainer(Trainer):
     def fit(self) -> dict[str, Any]:
         """Trains, leaves the best weights in the model, and returns the record of the run with their dev metrics."""
         started = time.process_time()
-        seconds = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint).metrics["train_runtime"]
+        has_adapter = self.args.bf16 and hasattr(self.model, "peft_config")
+        with frozen_layers_in_bfloat16(self.model) if has_adapter else nullcontext():
+            seconds = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint).metrics["train_runtime"]
         step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
         logged = [entry for entry in self.state.log_history if entry["step"] == step]
         best = (

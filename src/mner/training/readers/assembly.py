@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from ...hub.builtin.assemble import LORA_SCALE, resolve_model
+from ...hub.builtin.assemble import HERE, LORA_SCALE, NAMES, WEIGHTS, resolve_model
 from ...hub.builtin.pack import ADAPTER_FOLDER, ADAPTER_WEIGHTS
 from ...hub.quiet import quiet_loading
 from ...modeling.configuration_mner import MnerConfig
@@ -61,7 +61,7 @@ def _processor(recipe: Recipe, config: MnerConfig, tokenizer: Any, start: tuple[
         if unknown := set(getattr(run, key)).difference(names):
             raise ValueError(f"{key} names {', '.join(sorted(unknown))}, but the types are {', '.join(names)}")
     queries, prompts = dict[str, str](), dict[str, str]()
-    sizes = {"max_length": run.max_length, "keep_urls": run.keep_urls}
+    sizes = {"max_length": run.max_length, "keep_urls": run.keep_urls, "running_text": run.running_text}
     if start is not None:
         if "query_style" not in recipe.given:
             queries = dict(zip(start[0].config.entity_types, start[1].queries, strict=True))
@@ -92,6 +92,10 @@ def build_model(
         encoder, tokenizer = start[0].encoder, start[1].tokenizer
         inherited = {key: getattr(start[0].config, key) for key in SECTIONS["model"] if key not in NOT_INHERITED}
     config = MnerConfig(encoder_config=encoder.config, **inherited | derived | recipe.model)
+    if start is not None and recipe.run.encoder_dropout is not None:
+        for layer in encoder.modules():
+            if isinstance(layer, nn.Dropout):
+                layer.p = recipe.run.encoder_dropout
     model = MnerModel(config, encoder)
     if start is not None:
         _inherit_weights(model, start[0])
@@ -101,8 +105,8 @@ def build_model(
 @torch.no_grad()
 def _take_up_updates(adapted: Any, path: Path, rank: int) -> None:
     """Moves an earlier run's updates out of the merged weights and back into the adapter, if their rank is the same."""
-    stored = load_file(path)
-    for name, layer in adapted.named_modules():
+    stored = {key.removeprefix("base_model.model."): weight for key, weight in load_file(path).items()}
+    for name, layer in adapted.base_model.model.named_modules():
         if len(stored.get(f"{name}.lora_A.weight", ())) == rank:
             for part in ("lora_A", "lora_B"):
                 getattr(layer, part)["default"].weight.copy_(stored[f"{name}.{part}.weight"])
@@ -112,7 +116,7 @@ def _take_up_updates(adapted: Any, path: Path, rank: int) -> None:
 def with_lora(model: MnerModel, rank: int, init_from: str | None) -> Any:
     """Low-rank updates on every linear layer of the encoder; the encoding and reader train in full.
 
-    Started from a LoRA run's folder, it goes on training that run's updates, so that one adapter holds all changes.
+    Started from a LoRA run or a built-in model, it goes on training those updates, so one adapter holds all changes.
     """
     layers = [name for name, layer in model.encoder.named_modules(prefix="encoder") if isinstance(layer, nn.Linear)]
     pattern = "|".join(name.replace(".", r"\.") for name in layers)
@@ -120,6 +124,8 @@ def with_lora(model: MnerModel, rank: int, init_from: str | None) -> Any:
         r=rank, lora_alpha=LORA_SCALE * rank, target_modules=pattern, modules_to_save=["encoding", "reader"]
     )
     adapted = get_peft_model(model, settings)
-    if init_from is not None and (earlier := Path(init_from, ADAPTER_FOLDER, ADAPTER_WEIGHTS)).exists():
-        _take_up_updates(adapted, earlier, rank)
+    if init_from is not None:
+        earlier = HERE / init_from / WEIGHTS if init_from in NAMES else Path(init_from, ADAPTER_FOLDER, ADAPTER_WEIGHTS)
+        if earlier.exists():
+            _take_up_updates(adapted, earlier, rank)
     return adapted

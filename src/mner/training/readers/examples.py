@@ -13,7 +13,7 @@ from ...inference.span_finder import region_inputs
 from ...modeling.configuration_mner import MnerConfig
 from ...modeling.grounders.grounder_base import Regions
 from ...processing.processing_mner import MnerProcessor, TokenWindow
-from ...processing.words import Words
+from ...processing.text.words import Words
 
 logger = logging.getLogger(__name__)
 NOTICES = {
@@ -74,12 +74,16 @@ class Collator:
 
     def __call__(self, examples: Sequence[Example]) -> dict[str, Tensor]:
         batch = self.processor.collate([example.token_window for example in examples])
-        known = batch["word_mask"].clone()
-        shape = (len(examples), len(self.config.entity_types), known.shape[1])
+        known = batch["word_mask"][:, None].repeat(1, len(self.config.entity_types), 1)
+        shape = known.shape
         starts, ends = torch.zeros((2, *shape), dtype=torch.bool)
         matches = torch.zeros((*shape, self.config.max_span_width), dtype=torch.bool)
         for row, example in enumerate(examples):
-            known[row, example.unknown] = False
+            if (marked := example.row.get("marked_types")) is not None:
+                known[row, [at for at, name in enumerate(self.config.entity_types) if name not in marked]] = False
+                for _, first, last in example.spans:  # what is marked as one type is not of another
+                    known[row, :, max(first, 0) : last + 1] = batch["word_mask"][row, max(first, 0) : last + 1]
+            known[row, :, example.unknown] = False
             length = len(example.token_window.first_tokens)
             for type_id, first, last in example.spans:
                 if first >= 0:

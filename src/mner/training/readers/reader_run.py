@@ -1,5 +1,6 @@
 """One run of a reader recipe, from corpora to a checkpoint that `pipeline` opens."""
 
+import random
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,10 @@ from ..recipe import Recipe
 from ..region_cache import CachingRegionFinder, precision_of
 from ..splits import make_splits
 from .assembly import build_model, load_start, with_lora
-from .examples import Collator, make_examples
+from .examples import Collator, Example, make_examples
 from .reader_images import cache_regions, choose_box_threshold
 from .reader_trainer import ReaderTrainer
+from .restyling import restyled
 
 
 def has_nesting(row: Row) -> bool:
@@ -54,11 +56,10 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: Any) -> dict[str, 
     derived = {"entity_types": splits.entity_types, "nested": any(map(has_nesting, train))}
     derived |= {"region_size": finder.grounder.region_size} if finder else {}
     model, processor = build_model(recipe, start, derived)
-    examples = [
-        example
-        for name, rows in splits.train.items()
-        for example in make_examples(rows, processor, model.config, name in run.ignore_handles_in) * recipe.passes[name]
-    ]
+    chance, examples = random.Random(args.seed), list[Example]()
+    for name, rows in splits.train.items():
+        rows = restyled(rows * recipe.passes[name], run.restyle, chance)
+        examples += make_examples(rows, processor, model.config, name in run.ignore_handles_in)
     regions_of = None
     if fusion and finder is not None:
         regions_of = cache_regions(finder, train, dev, processor.visual_prompts, model.config.num_regions, args)

@@ -8,6 +8,7 @@ from accelerate.utils import gather_object
 
 from ...data.corpora.rows import Row
 from ...evaluation.metrics import span_scores
+from ...evaluation.scoring import marked_in
 from ...inference.span_finder import SpanFinder
 from ...modeling.grounders.grounder_base import Regions
 from ...processing.posts import as_post
@@ -49,7 +50,7 @@ class ReaderTrainer(BaseTrainer):
             regions=self.regions_of and [self.regions_of(row) for row in rows],
         )
         named = [[span._asdict() | {"type": config.entity_types[span.type_id]} for span in spans] for spans in found]
-        return gather_object([(entities, row["entities"]) for entities, row in zip(named, rows, strict=True)])
+        return gather_object([(marked_in(row, found), row["entities"]) for found, row in zip(named, rows, strict=True)])
 
     def dev_metrics(self, model: Any) -> dict[str, float]:
         pairs = {corpus: self._predict(model, corpus) for corpus in self.eval_dataset}
