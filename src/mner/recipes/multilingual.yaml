@@ -1,12 +1,11 @@
 # The built-in `multilingual` model. data_dir holds twitter2017, twitter2015, posts and languages/.
 corpus:
-  [twitter2017, twitter2017, twitter2015, posts, conll2002_es, conll2002_nl, uner_pt, uner_zh, weibo_zh, weibo_zh,
-   stockmark_ja, klp_ko, aqmar_ar, aqmar_ar, multiconer_hi, wikineural_de, wikineural_fr, wikineural_it, wikineural_pl,
-   wikineural_ru]
+  [twitter2017, twitter2017, twitter2015, posts, conll2002_es, conll2002_nl, uner_pt, uner_zh, weibo_zh, stockmark_ja,
+   klp_ko, aqmar_ar, multiconer_hi, wikineural_de, wikineural_fr, wikineural_it, wikineural_pl, wikineural_ru]
 posts_from:
-  {twitter2015: 1500, conll2002_es: 4000, conll2002_nl: 6000, uner_pt: 3000, uner_zh: 2500, stockmark_ja: 2500,
-   multiconer_hi: 1200, wikineural_de: 1500, wikineural_fr: 1200, wikineural_it: 800, wikineural_pl: 1200,
-   wikineural_ru: 1800}
+  {twitter2015: 600, conll2002_es: 3000, conll2002_nl: 4500, uner_pt: 1800, uner_zh: 1800, stockmark_ja: 1800,
+   klp_ko: 1800, multiconer_hi: 700, wikineural_de: 900, wikineural_fr: 700, wikineural_it: 500, wikineural_pl: 700,
+   wikineural_ru: 1200}
 ignore_handles_in: [twitter2015]
 running_text: true
 place_embedding: true
