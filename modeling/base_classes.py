@@ -10,6 +10,8 @@ from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel
 from transformers import initialization as init
 
+from ..hub.checkpoint_files import CURE, check_weights, share_weights
+from ..hub.quiet import without_progress_bars
 from ..hub.remote_code import ENTRY_MODULE, export_remote_code
 from .layers import TypeLinear, ZeroEmbedding
 
@@ -81,4 +83,18 @@ class PortableModel(PreTrainedModel):
         self.config.update(self.remote_code_settings())
         if is_main_process:
             export_remote_code(Path(save_directory))
-        super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
+        with without_progress_bars():
+            super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
+        if is_main_process:
+            share_weights(Path(save_directory))
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | Path, *args: Any, **kwargs: Any) -> Any:
+        """Refuses a checkpoint that lacks weights, which transformers would fill with random ones."""
+        name, wants_report = pretrained_model_name_or_path, kwargs.pop("output_loading_info", False)
+        check_weights(Path(name or "", kwargs.get("subfolder") or ""))
+        with without_progress_bars():
+            model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+        if (missing := sorted(report["missing_keys"])) and not wants_report and not kwargs.get("ignore_mismatched_sizes"):
+            raise ValueError(f"{name} lacks {len(missing)} weights, such as {missing[0]}; {CURE}")
+        return (model, report) if wants_report else model

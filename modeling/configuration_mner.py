@@ -8,13 +8,14 @@ from transformers.configuration_utils import SubConfigSpec
 
 from .base_classes import PortableConfig, check_choice
 from .grounders.grounder_configs import GrounderConfig, OneStageGrounderConfig, OwlViTGrounderConfig
+from .linker.linker_config import LinkerConfig
 
 TASK = "multimodal-ner"
 MAX_TYPES = 256
 GROUNDER_CONFIGS = {config.model_type: config for config in (OwlViTGrounderConfig, OneStageGrounderConfig)}
 CHOICES = {
     "encoding": ("shared", "joint"),
-    "reader": ("mrc-mner", "multi-ner"),
+    "reader": ("mrc-mner", "multi-ner", "open"),
     "cross_type_attention": ("softmax", "raw", "none"),
     "heads": ("shared", "per-type"),
     "match_head": ("mlp", "linear"),
@@ -32,16 +33,18 @@ class GrounderSpec(SubConfigSpec):
 
 
 class MnerConfig(PortableConfig):
-    """An encoder, an encoding, a reader and optionally a grounder. docs/training.md explains each field."""
+    """An encoder, an encoding, a reader and optionally a grounder and a linker. docs/training.md explains each field."""
 
     model_type = "mner"
     sub_configs_defaults = {
         "encoder_config": SubConfigSpec(AutoConfig, model_type="roberta"),
         "grounder_config": GrounderSpec(AutoConfig, model_type=OwlViTGrounderConfig.model_type, optional=True),
+        "linker_config": SubConfigSpec(LinkerConfig, optional=True),
     }
 
     encoder_config: dict | PreTrainedConfig | None = None
     grounder_config: dict | PreTrainedConfig | None = None
+    linker_config: dict | PreTrainedConfig | None = None
     entity_types: list[str] = field(default_factory=lambda: ["PER", "LOC", "ORG", "MISC"])
 
     encoding: str = "shared"
@@ -73,6 +76,7 @@ class MnerConfig(PortableConfig):
     span_score: str = "mean"
     threshold: float = 0.5
     box_threshold: float = 0.15
+    hide_person_names: bool = False  # from the grounder, where there is no linker; a linker always hides them
     nested: bool = False
     handles: bool = True
     retweets: bool = True
@@ -85,6 +89,8 @@ class MnerConfig(PortableConfig):
         for name in ("reader_size", "match_size", "max_span_width", "num_regions"):
             if getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 1, got {getattr(self, name)}")
+        if self.reader == "open" and (self.fusion or self.encoding != "shared"):
+            raise ValueError("the open reader needs the shared encoding, and has no fusion")
         count = len(self.entity_types)
         if not 1 <= count <= MAX_TYPES:
             raise ValueError(f"a model has 1 to {MAX_TYPES} entity types, got {count}")

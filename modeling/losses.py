@@ -8,6 +8,9 @@ from torch.nn import functional as F
 from .configuration_mner import MnerConfig
 from .layers import at_span_ends
 from .readers.reader_base import Reading
+from .readers.span_heads import UNSCORED
+
+POSITIVE_WEIGHT = 2
 
 
 class Labels(NamedTuple):
@@ -36,6 +39,19 @@ def span_loss(config: MnerConfig, reading: Reading, match_logits: Tensor, labels
         count = candidates.sum().clamp(min=1)
     match = summed_bce(match_logits, labels.match, candidates)
     return config.boundary_loss_weight * boundary / positions + config.match_loss_weight * match / count
+
+
+def open_loss(logits: Tensor, labels: Labels) -> Tensor:
+    """Each span against each label, and on gold spans a choice among labels, which the narrowest must win.
+
+    `labels.match` is 1 for the span's own label, and less for a broader one.
+    """
+    known = labels.known[..., None] & at_span_ends(labels.known, logits.shape[-1])
+    target = labels.match.float()
+    weights = known * (1 + (POSITIVE_WEIGHT - 1) * (target > 0))
+    choices = logits.float().masked_fill(~known, UNSCORED).log_softmax(1)
+    choice = -(choices * (target == 1) * known).sum()
+    return (summed_bce(logits, target, weights) + choice) / labels.known.any(1).sum().clamp(min=1)
 
 
 def existence_loss(logits: Tensor, labels: Labels, word_mask: Tensor) -> Tensor:

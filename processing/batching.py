@@ -1,6 +1,9 @@
-"""Groups windows of like length, so that little of a batch is padding."""
+"""Pads rows, and groups those of like length, so that little of a batch is padding."""
 
 from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
 
 TOKENS_PER_BATCH = 1024
 TOKENS_PER_GPU_BATCH = 16384
@@ -8,7 +11,19 @@ TOKENS_PER_GPU_BATCH = 16384
 CALL_COST_SHARE = 1 / 16
 
 
-def length_batches(lengths: Sequence[int], max_rows: int | None, max_tokens: int) -> Iterator[list[int]]:
+def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
+    longest = max(map(len, rows))
+    return torch.tensor([[*row, *[value] * (longest - len(row))] for row in rows], dtype=torch.long)
+
+
+def mask_of(rows: Sequence[Sequence[int]]) -> Tensor:
+    lengths = torch.tensor([len(row) for row in rows])
+    return torch.arange(int(lengths.max())) < lengths[:, None]
+
+
+def length_batches(
+    lengths: Sequence[int], max_rows: int | None, max_tokens: int, max_padding: int | None = None
+) -> Iterator[list[int]]:
     """Indices into `lengths`, longest first, within a number of rows and of padded tokens."""
     batch: list[int] = []
     padding = 0
@@ -19,7 +34,7 @@ def length_batches(lengths: Sequence[int], max_rows: int | None, max_tokens: int
             if (
                 len(batch) == max_rows
                 or (len(batch) + 1) * width > max_tokens
-                or padding > max_tokens * CALL_COST_SHARE
+                or padding > (max_padding or max_tokens * CALL_COST_SHARE)
             ):
                 yield batch
                 batch, padding = [], 0

@@ -1,54 +1,35 @@
-"""The processor: text to words, words to windows of tokens, windows to tensors."""
+"""The processor: text to words, words to windows of tokens, windows and images to tensors, and back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AutoTokenizer, BatchFeature, PreTrainedConfig, ProcessorMixin
+from transformers import AutoTokenizer, PreTrainedConfig, PreTrainedTokenizerBase, ProcessorMixin
 
+from ..hub.checkpoint_files import check_files
 from ..hub.remote_code import ENTRY_MODULE, export_remote_code
 from ..modeling.base_classes import check_choice
-from ..modeling.configuration_mner import CHOICES
-from .posts import as_post
-from .text.windows import Window, split_windows
-from .text.word_tokens import MAX_WORD_TOKENS, WordTokenizer, WordTokens
+from ..modeling.configuration_mner import CHOICES, MnerConfig
+from ..modeling.modeling_mner import MnerModel, MnerOutput
+from .batching import mask_of, pad
+from .boxes.box_finder import BoxFinder
+from .boxes.pixels import ImageSettings, to_pixel_values
+from .boxes.region_finder import PreparedImage, phrase_tokens, prepare_image
+from .labels import Label, as_labels
+from .model_inputs import MnerInputs, Source, entities_from_outputs, posts_of
+from .results import NO_GROUNDER, Entity, make_box_finder
+from .span_finder import SpanFinder
+from .text.windows import split_windows
+from .text.word_tokens import MAX_WORD_TOKENS, TokenWindow, WordTokenizer
 from .text.words import Words, split_words
 
-PHRASE_FOLDER = "grounder_tokenizer"
+TOKENIZER_FOLDERS = {"grounder": "grounder_tokenizer", "matcher": "matcher_tokenizer"}
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
 HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "token", "revision")
-
-
-@dataclass(slots=True)
-class TokenWindow:
-    """One window of a post, ready to be padded into a batch."""
-
-    window: Window
-    token_ids: list[int]
-    case_ids: list[int]  # one a token
-    first_tokens: list[int]  # one a word
-    place_ids: list[int]  # one a word
-
-    @classmethod
-    def of(cls, window: Window, tokens: Sequence[WordTokens]) -> "TokenWindow":
-        ids, cases, places = zip(*tokens[window.start : window.end], strict=True)
-        ends = accumulate(map(len, ids))
-        firsts = [max(end - max(len(own), 1), 0) for end, own in zip(ends, ids, strict=True)]
-        return cls(window, list(chain(*ids)), list(chain(*cases)), firsts, list(places))
-
-
-def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:
-    longest = max(map(len, rows))
-    return torch.tensor([[*row, *[value] * (longest - len(row))] for row in rows], dtype=torch.long)
-
-
-def mask_of(rows: Sequence[Sequence[int]]) -> Tensor:
-    lengths = torch.tensor([len(row) for row in rows])
-    return torch.arange(int(lengths.max())) < lengths[:, None]
+STORED = "queries visual_prompts encoding max_length window_margin keep_urls has_grounder running_text has_linker"
 
 
 class MnerProcessor(ProcessorMixin):
@@ -64,11 +45,13 @@ class MnerProcessor(ProcessorMixin):
         keep_urls: let the encoder read links. They are never part of an entity.
         has_grounder: whether the grounder's tokenizer is saved along.
         running_text: read line breaks, escapes and scripts without spaces as written; see `split_words`.
+        has_linker: whether the tokenizer of the linker's matcher is saved along.
+        image_settings: the size and colours of the grounder's input.
     """
 
     def __init__(
         self,
-        tokenizer: Any,
+        tokenizer: PreTrainedTokenizerBase,
         queries: list[str] | None = None,
         visual_prompts: list[str] | None = None,
         encoding: str = "shared",
@@ -77,6 +60,8 @@ class MnerProcessor(ProcessorMixin):
         keep_urls: bool = False,
         has_grounder: bool = False,
         running_text: bool = False,
+        has_linker: bool = False,
+        image_settings: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(tokenizer)
@@ -89,18 +74,36 @@ class MnerProcessor(ProcessorMixin):
         self.encoding, self.max_length, self.window_margin = encoding, max_length, window_margin
         self.keep_urls, self.has_grounder, self.running_text = keep_urls, has_grounder, running_text
         self.auto_map = {"AutoProcessor": f"{ENTRY_MODULE}.MnerProcessor"}
-        self._phrases: dict[str, Any] = {}
+        self.has_linker, self.image_settings = has_linker, image_settings
+        self._others: dict[str, Any] = {}
+        self._box_finder: tuple[MnerModel | None, BoxFinder | None] = (None, None)
+        self._last_queries: tuple[list[str], dict[str, Tensor]] = ([], {})
         self._word_tokenizer = WordTokenizer(tokenizer)
         if self.token_budget < MAX_WORD_TOKENS:
             needed = max_length - self.token_budget + MAX_WORD_TOKENS
             raise ValueError(f"max_length {max_length} leaves no room for text; these queries need at least {needed}")
 
     @property
-    def grounder_tokenizer(self) -> Any:
-        return self._phrases.get("tokenizer")
+    def grounder_tokenizer(self) -> PreTrainedTokenizerBase:
+        return self._others.get("grounder")
 
-    def set_grounder_tokenizer(self, tokenizer: Any) -> None:
-        self._phrases, self.has_grounder = {"tokenizer": tokenizer}, tokenizer is not None
+    @property
+    def matcher_tokenizer(self) -> PreTrainedTokenizerBase:
+        return self._others.get("matcher")
+
+    def set_grounder_tokenizer(self, tokenizer: PreTrainedTokenizerBase | None) -> None:
+        self._others["grounder"], self.has_grounder = tokenizer, tokenizer is not None
+
+    def set_matcher_tokenizer(self, tokenizer: PreTrainedTokenizerBase | None) -> None:
+        self._others["matcher"], self.has_linker = tokenizer, tokenizer is not None
+
+    def follow(self, config: MnerConfig) -> None:
+        """Takes from the model's config how its grounder sees an image."""
+        grounder: Any = config.grounder_config
+        self.image_settings = grounder and ImageSettings.of(grounder)._asdict()
+
+    def types_of(self, config: MnerConfig) -> list[Label]:
+        return list(map(Label, config.entity_types, self.queries, self.visual_prompts))
 
     @cached_property
     def _templates(self) -> list[tuple[list[int], list[int], list[int]]]:
@@ -113,10 +116,15 @@ class MnerProcessor(ProcessorMixin):
             templates.append((ids[: text[0]], ids[text[-1] + 1 :], probe["token_type_ids"][: text[0] + 1]))
         return templates
 
-    @cached_property
-    def _query_inputs(self) -> dict[str, Tensor]:
-        ids = self.tokenizer(self.queries, truncation=True, max_length=self.max_length)["input_ids"]
-        return {"query_ids": pad(ids, self.tokenizer.pad_token_id), "query_mask": mask_of(ids).long()}
+    def query_inputs(self, queries: Sequence[str]) -> dict[str, Tensor]:
+        """The last queries are kept, since they seldom change from call to call."""
+        known, inputs = self._last_queries
+        if known != queries:
+            ids = self.tokenizer(list(queries), truncation=True, max_length=self.max_length)["input_ids"]
+            with torch.inference_mode(False):
+                inputs = {"query_ids": pad(ids, self.tokenizer.pad_token_id), "query_mask": mask_of(ids).long()}
+            self._last_queries = (list(queries), inputs)
+        return inputs
 
     @property
     def token_budget(self) -> int:
@@ -132,8 +140,11 @@ class MnerProcessor(ProcessorMixin):
             prepared.append((words, [TokenWindow.of(window, tokens) for window in windows]))
         return prepared
 
-    def collate(self, token_windows: Sequence[TokenWindow]) -> dict[str, Tensor]:
-        """Pads windows into a batch. Queries are joined to the text here, and never stored per row."""
+    def collate(self, token_windows: Sequence[TokenWindow], queries: list[str] | None = None) -> dict[str, Tensor]:
+        """Pads windows into a batch. Queries are joined to the text here, and never stored per row.
+
+        `queries` take the place of the processor's own, for an open model.
+        """
         rows = [(token_window, *template) for token_window in token_windows for template in self._templates]
         ids = [before + token_window.token_ids + after for token_window, before, after, _ in rows]
         batch = {
@@ -146,7 +157,7 @@ class MnerProcessor(ProcessorMixin):
             batch["place_ids"] = pad([row.place_ids for row, *_ in rows])
         word_mask = {"word_mask": mask_of([token_window.first_tokens for token_window in token_windows])}
         if self.encoding == "shared":
-            return batch | word_mask | self._query_inputs
+            return batch | word_mask | self.query_inputs(queries or self.queries)
         batch["token_type_ids"] = pad(
             [
                 segments + segments[-1:] * (len(row) - len(segments))
@@ -155,20 +166,66 @@ class MnerProcessor(ProcessorMixin):
         )
         return {name: tensor.unflatten(0, (len(token_windows), -1)) for name, tensor in batch.items()} | word_mask
 
-    def __call__(self, text: Any, return_tensors: str = "pt") -> BatchFeature:
-        """The model's inputs for a post or a list of posts: one row a window, in order."""
+    def _image_inputs(self, images: list[list[PreparedImage]], owners: list[int]) -> dict[str, Tensor]:
+        settings, flat = ImageSettings(**self.image_settings or {}), [image for own in images for image in own]
+        prompts = phrase_tokens(self.grounder_tokenizer, self.visual_prompts, settings.max_phrase_tokens)
+        firsts = [sum(map(len, images[:number])) if own else -1 for number, own in enumerate(images)]
+        return {
+            "pixel_values": torch.stack([to_pixel_values(image.square, settings) for image in flat]),
+            "prompt_ids": pad(prompts, self.grounder_tokenizer.pad_token_id),
+            "prompt_mask": mask_of(prompts).long(),
+            "row_images": torch.tensor([firsts[owner] for owner in owners]),
+        }
+
+    def __call__(self, text: Any, return_tensors: str = "pt", images: Any = None, labels: Any = None) -> MnerInputs:
+        """The model's inputs: one row a window of text, in order, and one item of `pixel_values` an image.
+
+        Args:
+            text: a post or a list of posts, as the pipeline takes them.
+            return_tensors: only "pt".
+            images: for one post its image or images; for a list of posts, that or None for each.
+            labels: the types to find, for an open model.
+        """
         check_choice("return_tensors", return_tensors, ["pt"])
-        posts = [as_post(post) for post in (text if isinstance(text, list) else [text])]
+        posts, asked = posts_of(text, images), None if labels is None else as_labels(labels)
+        if any(post.labels is not None for post in posts):
+            raise ValueError("one batch has one set of labels: give them as labels=, or use the pipeline")
+        if any(post.images for post in posts) and self.image_settings is None:
+            raise ValueError(NO_GROUNDER)
+        pictures = [
+            [prepare_image(image, ImageSettings(**self.image_settings or {}), self.has_linker) for image in post.images]
+            for post in posts
+        ]
         prepared = self.prepare([post.text for post in posts])
-        if empty := [number for number, (_, token_windows) in enumerate(prepared) if not token_windows]:
-            raise ValueError(f"post {empty[0]} has no words; the pipeline accepts such posts, the model does not")
-        return BatchFeature(
-            self.collate([token_window for _, token_windows in prepared for token_window in token_windows])
-        )
+        rows = [(number, window) for number, (_, windows) in enumerate(prepared) for window in windows]
+        # The model needs a row even if no post has a word.
+        owners, windows = zip(*rows or [(0, self.prepare(["."])[0][1][0])], strict=True)
+        tensors = self.collate(windows, asked and [label.query for label in asked] or None)
+        inputs = MnerInputs(tensors | (self._image_inputs(pictures, list(owners)) if any(pictures) else {}))
+        inputs.source = Source(posts, pictures, asked)
+        return inputs
+
+    def post_process_entities(
+        self, outputs: MnerOutput, inputs: MnerInputs, model: MnerModel, **options: Any
+    ) -> list[list[Entity]]:
+        """Each post's entities with their boxes, as the pipeline gives them.
+
+        Args:
+            outputs: what `model(**inputs)` returned.
+            inputs: what this processor returned.
+            model: a box depends on the entity's words, which are only known now.
+            options: the pipeline's call options, such as `threshold`.
+        """
+        if not isinstance(inputs, MnerInputs):
+            raise TypeError("inputs must be the object that the processor returned, which keeps the texts and images")
+        if self._box_finder[0] is not model:
+            self._box_finder = (model, make_box_finder(model, SpanFinder(model, self)))
+        types, finder = self.types_of(model.config), self._box_finder[1]
+        return entities_from_outputs(self, outputs, inputs.source, model, types, finder, options)
 
     def to_dict(self) -> dict[str, Any]:
-        names = "queries visual_prompts encoding max_length window_margin keep_urls has_grounder running_text auto_map"
-        return {name: getattr(self, name) for name in names.split()} | {"processor_class": type(self).__name__}
+        names = (*STORED.split(), "image_settings", "auto_map")
+        return {name: getattr(self, name) for name in names} | {"processor_class": type(self).__name__}
 
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = None) -> None:
@@ -176,27 +233,34 @@ class MnerProcessor(ProcessorMixin):
 
     def save_pretrained(self, save_directory: str | Path, **kwargs: Any) -> list[str]:
         export_remote_code(Path(save_directory))
-        if self.has_grounder:
-            self.grounder_tokenizer.save_pretrained(Path(save_directory) / PHRASE_FOLDER)
+        for part, tokenizer in self._others.items():
+            if tokenizer is not None:
+                tokenizer.save_pretrained(Path(save_directory) / TOKENIZER_FOLDERS[part])
         return super().save_pretrained(str(save_directory), **kwargs)
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | Path, **kwargs: Any) -> "MnerProcessor":
         name, hub = str(pretrained_model_name_or_path), {key: kwargs[key] for key in HUB_OPTIONS if key in kwargs}
         subfolder = kwargs.get("subfolder") or ""
+        check_files(name, ["processor_config.json"], subfolder, **hub)
         stored = cls.get_processor_dict(name, subfolder=subfolder, **hub)[0]
         if "queries" not in stored:
             raise ValueError(f"{name} is not an mner checkpoint: it has no processor_config.json with queries")
         processor = cls(
             load_tokenizer(name, subfolder, **hub), **stored | {k: kwargs[k] for k in stored if k in kwargs}
         )
-        if processor.has_grounder:
-            processor.set_grounder_tokenizer(load_tokenizer(name, Path(subfolder, PHRASE_FOLDER).as_posix(), **hub))
+        for part, is_there in (("grounder", processor.has_grounder), ("matcher", processor.has_linker)):
+            if is_there:
+                processor._others[part] = load_tokenizer(name, Path(subfolder, TOKENIZER_FOLDERS[part]).as_posix(), **hub)
+        if processor.has_grounder and processor.image_settings is None:
+            processor.follow(MnerConfig.from_pretrained(name, subfolder=subfolder, **hub))
         return processor
 
 
-def load_tokenizer(checkpoint: str, subfolder: str = "", **hub: Any) -> Any:
+def load_tokenizer(checkpoint: str, subfolder: str = "", **hub: Any) -> PreTrainedTokenizerBase:
     """A tokenizer saved beside one of our models. Its class is named in its own files, so our config is not read."""
+    # Without tokenizer.json, transformers would make an empty tokenizer, and the model would find nothing.
+    check_files(checkpoint, TOKENIZER_FILES, subfolder, **hub)
     return AutoTokenizer.from_pretrained(
         checkpoint, subfolder=subfolder, config=PreTrainedConfig(), trust_remote_code=False, **hub
     )

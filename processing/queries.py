@@ -45,6 +45,7 @@ QUERY_SETS = {
     "conll2003": CONLL,
     "genia": GENIA,
 }
+USUAL_NAMES = {"PER": "person", "LOC": "location", "ORG": "organization", "MISC": "other name"}  # for an open model
 VISUAL_PROMPTS = {
     "PER": "a person",
     "LOC": "a building",

@@ -17,7 +17,7 @@ from ..evaluation.hardware import hardware, rounded, write_result
 from ..evaluation.report import format_report
 from ..evaluation.scoring import score_posts, shuffle_images
 from ..inference.installed_pipeline import load_pipeline
-from ..processing.region_finder import RegionFinder
+from ..processing.boxes.region_finder import RegionFinder
 from ..training.grounders.loading import load_grounder
 from ..training.provenance import public, training_facts
 from ..training.recipe import RunSettings

@@ -121,4 +121,16 @@ class SharedEncoding(Encoding):
         return self.conditioning(rows, conditions)
 
 
+class OpenEncoding(Encoding):
+    """One encoder pass for the post, and one for each label alone. Returns [B,N,hidden]."""
+
+    def read_labels(self, encoder: Any, ids: Tensor, mask: Tensor) -> Tensor:
+        """[T,Q] -> [T,hidden]"""
+        states = encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+        return F.layer_norm((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True), (self.hidden_size,))
+
+    def forward(self, encoder: Any, text: dict[str, Tensor]) -> Tensor:
+        return self.dropout(F.layer_norm(self.read_words(encoder, text)[:, 1:], (self.hidden_size,)))
+
+
 ENCODINGS = {"shared": SharedEncoding, "joint": JointEncoding}

@@ -3,6 +3,7 @@
 Boxes are (xmin, ymin, xmax, ymax) as fractions of the square that the grounder sees.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,6 +47,19 @@ def top_regions(boxes: Tensor, scores: Tensor, k: int, nms_iou: float) -> Region
     return Regions(boxes.take_along_dim(index[..., None], 1), scores.float().gather(1, index) * mask, index, mask)
 
 
+def region_inputs(regions: Sequence[Regions | None]) -> dict[str, Tensor]:
+    """The model's region arguments for a batch; rows with no image are masked."""
+    sample = next((found for found in regions if found is not None), None)
+    if sample is None:
+        return {}
+
+    def stack(name: str) -> Tensor:
+        blank = torch.zeros_like(getattr(sample, name))
+        return torch.stack([blank if found is None else getattr(found, name) for found in regions])
+
+    return {f"region_{name}": stack(name) for name in ("features", "scores", "mask")}
+
+
 class Grounder(PortableModel):
     """Finds where phrases are in images. The image pass does not depend on the phrases, so one serves them all."""
 
@@ -80,6 +94,12 @@ class Grounder(PortableModel):
     def region_features(self, pixel_values: Tensor, maps: list[Tensor], regions: Regions) -> Tensor:
         """[Q,k,F] for the regions of a single image."""
         raise NotImplementedError
+
+    def regions(self, pixel_values: Tensor, maps: list[Tensor], prompts: Tensor, k: int) -> Regions:
+        """In a single image, the regions of each type's prompt, with the features that a reader fuses."""
+        output = self.locate(maps, prompts, prompts.new_zeros(len(prompts), dtype=torch.long))
+        found = top_regions(output["boxes"], output["scores"], k, self.config.nms_iou)
+        return found._replace(features=self.region_features(pixel_values, maps, found).float())
 
     def forward(
         self,

@@ -1,12 +1,14 @@
 """Gives each word its subword tokens."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import NamedTuple
 from unicodedata import normalize
 
 from transformers import PreTrainedTokenizerBase
 
+from .windows import Window
 from .words import LINE_BREAK, Words, case_of
 
 MAX_WORD_CHARACTERS = 64
@@ -21,6 +23,24 @@ class WordTokens(NamedTuple):
     ids: list[int]  # none where the word lies inside a token that an earlier word began
     case_ids: list[int]
     place: int = 0  # where it lies in a token of several words: how many precede it, and how many follow
+
+
+@dataclass(slots=True)
+class TokenWindow:
+    """One window of a post, ready to be padded into a batch."""
+
+    window: Window
+    token_ids: list[int]
+    case_ids: list[int]  # one a token
+    first_tokens: list[int]  # one a word
+    place_ids: list[int]  # one a word
+
+    @classmethod
+    def of(cls, window: Window, tokens: Sequence[WordTokens]) -> "TokenWindow":
+        ids, cases, places = zip(*tokens[window.start : window.end], strict=True)
+        ends = accumulate(map(len, ids))
+        firsts = [max(end - max(len(own), 1), 0) for end, own in zip(ends, ids, strict=True)]
+        return cls(window, list(chain(*ids)), list(chain(*cases)), firsts, list(places))
 
 
 def _runs(words: Words) -> list[Run]:

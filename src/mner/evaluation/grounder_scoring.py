@@ -9,7 +9,7 @@ from torch import Tensor
 from ..data.corpora.catalog import Corpus
 from ..data.corpora.rows import Row
 from ..data.row_images import check_images, prepare_rows
-from ..processing.region_finder import RegionFinder
+from ..processing.boxes.region_finder import RegionFinder
 from .grounded_metrics import fixed_box_baselines, grounding_scores
 
 RECALL_AT = 4

@@ -35,6 +35,7 @@ class RunSettings:
     dev_share: float = 0.1
     ignore_handles_in: list[str] = field(default_factory=list)
     ignore_misc_in: list[str] = field(default_factory=list)
+    dev_corpus: list[str] = field(default_factory=list)
     keep_out: list[str] = field(default_factory=list)
     restyle: float = 0.0
 
@@ -52,6 +53,12 @@ class RunSettings:
     lora_rank: int = 0
     head_learning_rate: float | None = None
     tune_thresholds: bool = True
+    keep_types: bool = False
+
+    linker: str | None = None
+    matcher: str = "google/siglip-base-patch16-224"
+    prior_corpus: list[str] = field(default_factory=list)
+    cues: list[str] | None = None
 
     grounder: str | None = None
     image_size: int | None = None
@@ -70,7 +77,7 @@ def _hints(cls: Any) -> dict[str, Any]:
     return {item.name: item.type for item in fields(cls) if item.init}
 
 
-_DERIVED = ("encoder_config", "grounder_config", "region_size", "provenance", "format_version")
+_DERIVED = ("encoder_config", "grounder_config", "linker_config", "region_size", "provenance", "format_version")
 SECTIONS = {
     "run": _hints(RunSettings),
     "model": {
@@ -197,7 +204,7 @@ def load_recipe(name: str | Path, overrides: Mapping[str, Any] | None = None) ->
             raise ValueError(f"{origin}: unknown setting {key!r}" + (f"; did you mean {close[0]}?" if close else ""))
         sections[section][key] = _checked(key, value, SECTIONS[section][key], origin)
     run = RunSettings(**sections["run"])
-    check_choice("task", run.task, ("ner", "grounding"))
+    check_choice("task", run.task, ("ner", "open", "linking", "grounding"))
     counts = {key: getattr(run, key) for key in ("max_train_posts", "max_dev_posts", "phrases_per_image")}
     for key, count in (counts | {f"posts_from {name}": count for name, count in run.posts_from.items()}).items():
         if count is not None and (not isinstance(count, int) or count < 1):

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..hub.storage import atomic, cache_folder, digest, weights_digest
 from ..modeling.grounders.grounder_base import Regions
-from ..processing.region_finder import PreparedImage, RegionFinder
+from ..processing.boxes.region_finder import PreparedImage, RegionFinder
 
 
 def _cached(path: Path, compute: Callable[[], dict[str, Tensor]], keep: bool = True) -> dict[str, Tensor]:

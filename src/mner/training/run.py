@@ -5,10 +5,13 @@ from typing import Any
 
 from ..data.corpora.catalog import from_dataset
 from .grounders.grounder_run import train_grounder
+from .open_types.open_run import train_open
 from .readers.reader_run import train_reader
 from .recipe import load_recipe
 from .splits import load_corpora
 from .trainer import check_output_dir
+
+TASKS = {"ner": train_reader, "open": train_open, "grounding": train_grounder}
 
 
 def train(recipe: str | Path, dataset: Any = None, **settings: Any) -> dict[str, Any]:
@@ -25,4 +28,4 @@ def train(recipe: str | Path, dataset: Any = None, **settings: Any) -> dict[str,
     check_output_dir(args.output_dir, args.resume_from_checkpoint)
     with args.main_process_first(desc="reading the corpora"):
         corpora = load_corpora(loaded) if dataset is None else [from_dataset(dataset, loaded.corpora[0])]
-    return (train_grounder if is_grounding else train_reader)(loaded, corpora, args)
+    return TASKS[loaded.run.task](loaded, corpora, args)

@@ -62,10 +62,28 @@ def train_and_dev(corpus: Corpus, dev_share: float) -> tuple[list[Row], list[Row
     return [row for row in train if id(row) not in held_out], dev
 
 
-def _identity(row: Row, by_image: bool) -> object:
+def identity_of(row: Row, by_image: bool = False) -> object:
     words = " ".join(split_words(row["text"]).words).casefold()
     image = row["image"] or {}
     return (words, image.get("bytes") or image.get("path")) if by_image else words
+
+
+def barred_posts(recipe: Recipe, corpora: list[Corpus], by_image: bool = False) -> dict[tuple[str, str], set[object]]:
+    """By corpus and split, the dev and test posts of these corpora and of those in `keep_out`."""
+    others = [load_corpus(name, str(recipe.run.data_dir)) for name in recipe.run.keep_out]
+    return {
+        (corpus.name, split): {identity_of(row, by_image) for row in corpus.rows(split)}
+        for corpus in corpora + others
+        for split in {"validation", "test"}.intersection(corpus.splits)
+    }
+
+
+def dev_corpora(recipe: Recipe, corpora: list[Corpus]) -> list[Corpus]:
+    """Those of `dev_corpus`, or else the training corpora that have a dev split."""
+    named = [load_corpus(name, str(recipe.run.data_dir)) for name in recipe.run.dev_corpus]
+    if not (found := named or [corpus for corpus in corpora if "validation" in corpus.splits]):
+        raise ValueError("no corpus has a dev split; name one in dev_corpus")
+    return found
 
 
 def _without_misc(row: Row) -> Row:
@@ -93,16 +111,11 @@ def make_splits(recipe: Recipe, corpora: list[Corpus]) -> Splits:
             )
     # Where the image decides the labels, the same words with another image are another post.
     by_image = bool(recipe.model.get("fusion")) and recipe.corpora == ["own"]
-    others = [load_corpus(name, str(run.data_dir)) for name in run.keep_out]
-    held_out = {
-        (corpus.name, split): {_identity(row, by_image) for row in corpus.rows(split)}
-        for corpus in corpora + others
-        for split in {"validation", "test"}.intersection(corpus.splits)
-    }
+    held_out = barred_posts(recipe, corpora, by_image)
     splits = Splits({}, {}, names)
     for name, (train, dev) in parts.items():
         barred = set().union(*(posts for key, posts in held_out.items() if key != (name, "validation")))
-        kept = [row for row in train if _identity(row, by_image) not in barred]
+        kept = [row for row in train if identity_of(row, by_image) not in barred]
         if not kept:
             raise ValueError(f"every training post of {name} is also a test post")
         if len(kept) < len(train):

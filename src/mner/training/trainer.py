@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import Trainer
@@ -37,7 +38,8 @@ def frozen_layers_in_bfloat16(model: nn.Module) -> Iterator[None]:
     for layer in layers:
         layer.weight.data = layer.weight.data.bfloat16()
     try:
-        yield
+        with disable_input_dtype_casting(model):  # to the adapter's float32, which autocast undoes at once
+            yield
     finally:
         for layer, weight in zip(layers, kept, strict=True):
             layer.weight.data = weight.to(layer.weight.device)

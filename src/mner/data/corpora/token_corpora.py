@@ -12,6 +12,10 @@ from .builder import CorpusBuilder
 from .rows import MARKED_FEATURES, Row, text_row, word_row
 
 THREE = ("PER", "LOC", "ORG")
+ZERO_SHOT = (
+    *(f"crossner_{domain}" for domain in ("ai", "literature", "music", "politics", "science")),
+    *("mit_movie", "mit_restaurant"),
+)
 
 
 def _mapping(**names: str) -> dict[str, str]:
@@ -60,6 +64,7 @@ SCHEMES = {
     "multiconer_en": Scheme("open_types/multiconer2_en"),
     "fmnerg": Scheme("open_types/fmnerg"),
     "wfb": Scheme("open_types/wfb_1k"),
+    **{name: Scheme(f"zero_shot/{name}") for name in ZERO_SHOT},
 }
 
 

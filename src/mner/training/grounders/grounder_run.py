@@ -10,7 +10,7 @@ from ...data.corpora.catalog import Corpus
 from ...data.row_images import prepare_rows
 from ...evaluation.grounder_scoring import RECALL_AT, embed_phrases, ground_rows, phrase_rows, score_grounded
 from ...modeling.grounders.grounder_owlvit import OwlViTGrounder
-from ...processing.region_finder import RegionFinder
+from ...processing.boxes.region_finder import RegionFinder
 from ..provenance import describe_run, finish_run
 from ..recipe import Recipe
 from ..region_cache import CachingRegionFinder, precision_of

@@ -14,8 +14,9 @@ from ...hub.builtin.pack import ADAPTER_FOLDER, ADAPTER_WEIGHTS
 from ...hub.quiet import quiet_loading
 from ...modeling.configuration_mner import MnerConfig
 from ...modeling.modeling_mner import MnerModel
+from ...processing.labels import label_query
 from ...processing.processing_mner import MnerProcessor
-from ...processing.queries import default_query, default_visual_prompt
+from ...processing.queries import USUAL_NAMES, default_query, default_visual_prompt
 from ..recipe import SECTIONS, Recipe
 
 # Chosen again on each run's own dev posts, never inherited.
@@ -68,6 +69,8 @@ def _processor(recipe: Recipe, config: MnerConfig, tokenizer: Any, start: tuple[
         prompts = dict(zip(start[0].config.entity_types, start[1].visual_prompts, strict=True))
         sizes = {key: value if key in recipe.given else getattr(start[1], key) for key, value in sizes.items()}
     queries, prompts = queries | run.queries, prompts | run.visual_prompts
+    if config.reader == "open":
+        queries = {name: label_query(USUAL_NAMES.get(name, name)) for name in names} | queries
     asked = [queries.get(name) or default_query(name, recipe.corpora[0], run.query_style) for name in names]
     if twins := [name for name, query in zip(names, asked, strict=True) if asked.count(query) > 1]:
         raise ValueError(f"the types {', '.join(twins)} have the same query; merge them, or set `queries`")

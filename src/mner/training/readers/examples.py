@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 
 from ...data.corpora.rows import Row
-from ...inference.span_finder import region_inputs
 from ...modeling.configuration_mner import MnerConfig
-from ...modeling.grounders.grounder_base import Regions
+from ...modeling.grounders.grounder_base import Regions, region_inputs
 from ...processing.processing_mner import MnerProcessor, TokenWindow
 from ...processing.text.words import Words
 

@@ -79,11 +79,13 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: Any) -> dict[str, 
     data = {corpus.name: (corpus.data_hash, len(splits.train[corpus.name])) for corpus in corpora}
     record = describe_run(recipe, trainer.fit(), data, start[0].config.provenance if start else {})
     if trainer.is_world_process_zero():
-        _save(trainer, recipe, record, finder, dev)
+        save_reader(trainer, recipe, record, finder, dev)
     return record
 
 
-def _save(trainer: ReaderTrainer, recipe: Recipe, record: dict[str, Any], finder: Any, dev: list[Row]) -> None:
+def save_reader(
+    trainer: ReaderTrainer, recipe: Recipe, record: dict[str, Any], finder: Any = None, dev: Any = ()
+) -> None:
     output, processor = Path(trainer.args.output_dir), trainer.processing_class
     model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
     if recipe.run.lora_rank:

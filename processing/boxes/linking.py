@@ -1,4 +1,4 @@
-"""Gives entities their boxes."""
+"""Ranks and shares out the grounder's regions, for a checkpoint without a linker."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torchvision.ops import box_iou
 
-from ..modeling.grounders.grounder_base import Regions
+from ...modeling.grounders.grounder_base import Regions
 
 SAME_REGION_IOU = 0.5
 
@@ -26,14 +26,14 @@ def rank_proposals(type_regions: Regions, name_regions: Regions, type_scores: Te
     return Regions(boxes, (type_scores.gather(1, index) * name_scores.gather(1, index)).sqrt() * mask, index, mask)
 
 
-def _same_thing(name: str, other: str) -> bool:
+def same_thing(name: str, other: str) -> bool:
     """A name repeated, in full or in part, as in "Grace Hopper" and "Hopper"."""
     words, others = set(name.casefold().split()), set(other.casefold().split())
     return words <= others or others <= words
 
 
 def link_boxes(
-    names: Sequence[str], type_ids: Sequence[int], proposals: Regions, threshold: float
+    names: Sequence[str], type_ids: Sequence[object], proposals: Regions, threshold: float
 ) -> list[Link | None]:
     """Best pairs first. Two different things of one type never share a region."""
     links: list[Link | None] = [None] * len(names)
@@ -49,7 +49,7 @@ def link_boxes(
         rivals = [
             theirs
             for other, theirs in taken
-            if type_ids[other] == type_ids[entity] and not _same_thing(names[entity], names[other])
+            if type_ids[other] == type_ids[entity] and not same_thing(names[entity], names[other])
         ]
         if not rivals or box_iou(box[None], torch.stack(rivals)).max() <= SAME_REGION_IOU:
             links[entity] = Link(box, score)

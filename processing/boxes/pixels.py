@@ -7,8 +7,22 @@ from PIL import Image
 from torch import Tensor
 from torchvision.transforms.functional import normalize, pil_to_tensor
 
-from ..modeling.grounders.grounder_configs import GrounderConfig
-from .images import Picture
+from ...modeling.grounders.grounder_configs import Colour, GrounderConfig
+from ..images import Picture
+
+
+class ImageSettings(NamedTuple):
+    """What the processor must know of a grounder. Its config has the same fields."""
+
+    image_size: int
+    letterbox: bool
+    pixel_mean: Colour
+    pixel_std: Colour
+    max_phrase_tokens: int
+
+    @classmethod
+    def of(cls, config: GrounderConfig) -> "ImageSettings":
+        return cls(*(getattr(config, name) for name in cls._fields))
 
 
 class Frame(NamedTuple):
@@ -30,7 +44,7 @@ class Frame(NamedTuple):
         return torch.cat([low, torch.maximum(pixels[..., 2:], low + 1)], dim=-1).long()
 
 
-def fit_square(picture: Picture, config: GrounderConfig) -> tuple[Image.Image, Frame]:
+def fit_square(picture: Picture, config: GrounderConfig | ImageSettings) -> tuple[Image.Image, Frame]:
     """Stretches the picture to the grounder's square, or letterboxes it on the mean colour."""
     side = config.image_size
     if not config.letterbox:
@@ -42,6 +56,6 @@ def fit_square(picture: Picture, config: GrounderConfig) -> tuple[Image.Image, F
     return square, Frame(picture.size, (left / side, top / side), (width / side, height / side))
 
 
-def to_pixel_values(square: Image.Image, config: GrounderConfig) -> Tensor:
+def to_pixel_values(square: Image.Image, config: GrounderConfig | ImageSettings) -> Tensor:
     """[3,S,S]"""
     return normalize(pil_to_tensor(square) / 255, list(config.pixel_mean), list(config.pixel_std))

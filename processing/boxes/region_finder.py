@@ -1,7 +1,7 @@
 """Runs the image side of a model: one pass an image, then any number of phrases."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -9,14 +9,16 @@ from typing import Any
 import torch
 from PIL import Image
 from torch import Tensor
+from transformers import PreTrainedTokenizerBase
 
-from ..modeling.fast_linear import fast_linear
-from ..modeling.grounders.grounder_base import Regions, top_regions
-from .batching import TOKENS_PER_BATCH, length_batches
-from .images import load_image
+from ...modeling.fast_linear import fast_linear
+from ...modeling.grounders.grounder_base import Grounder, Regions, top_regions
+from ..batching import TOKENS_PER_BATCH, length_batches, mask_of, pad
+from ...modeling.grounders.grounder_configs import GrounderConfig
+from ..cues.scene_text import MAX_SIDE
+from ..images import load_image
 from .linking import link_boxes, rank_proposals
-from .pixels import Frame, fit_square, to_pixel_values
-from .processing_mner import mask_of, pad
+from .pixels import Frame, ImageSettings, fit_square, to_pixel_values
 
 DECODING_THREADS = 4
 PHRASES_PER_PASS = 32
@@ -32,30 +34,42 @@ class PreparedImage:
     square: Image.Image
     frame: Frame
     blank: bool
+    picture: Image.Image  # in its own shape, for reading and cropping
     maps: list[Tensor] | None = None
 
     def box(self, in_square: Tensor) -> Box:
         return dict(zip(("xmin", "ymin", "xmax", "ymax"), self.frame.to_picture(in_square).tolist(), strict=True))
 
 
+def prepare_image(source: Any, config: GrounderConfig | ImageSettings, reads_text: bool) -> PreparedImage:
+    """Small print needs more pixels than the grounder does."""
+    picture = load_image(source, max(config.image_size, MAX_SIDE // 2) if reads_text else config.image_size)
+    blank = all(high - low <= BLANK_RANGE for low, high in picture.image.getextrema())  # type: ignore[misc]
+    square, frame = fit_square(picture, config)
+    kept = picture.image if reads_text else square
+    if max(kept.size) > MAX_SIDE:
+        sides = [max(1, side * MAX_SIDE // max(kept.size)) for side in kept.size]
+        kept = kept.resize((sides[0], sides[1]), Image.Resampling.BICUBIC, reducing_gap=2)
+    return PreparedImage(square, frame, blank, kept)
+
+
+def phrase_tokens(tokenizer: PreTrainedTokenizerBase, phrases: Sequence[str], limit: int) -> list[list[int]]:
+    cut = [phrase[:MAX_PHRASE_CHARACTERS].encode(errors="replace").decode() for phrase in phrases]
+    return tokenizer(cut, truncation=True, max_length=limit)["input_ids"]
+
+
 class RegionFinder:
-    def __init__(self, grounder: Any, tokenizer: Any) -> None:
-        self.grounder, self.tokenizer = grounder, tokenizer
+    def __init__(self, grounder: Grounder, tokenizer: PreTrainedTokenizerBase, reads_text: bool = False) -> None:
+        self.grounder, self.tokenizer, self.reads_text = grounder, tokenizer, reads_text
 
     def prepare(self, source: Any) -> PreparedImage:
-        picture = load_image(source, self.grounder.config.image_size)
-        blank = all(high - low <= BLANK_RANGE for low, high in picture.image.getextrema())  # type: ignore[misc]
-        return PreparedImage(*fit_square(picture, self.grounder.config), blank)
+        return prepare_image(source, self.grounder.config, self.reads_text)
 
     def prepare_ahead(self, sources: Iterable[Any]) -> Iterator[Future[PreparedImage]]:
         """Decodes a few images ahead in worker threads."""
         with ThreadPoolExecutor(DECODING_THREADS) as pool:
             ahead: deque[Future[PreparedImage]] = deque()
             for source in sources:
-                # Pillow cannot decode one lazily opened image in two threads, so callers' own images are read here.
-                is_shared = isinstance(source, Image.Image) and ahead
-                if is_shared:
-                    ahead[-1].exception()
                 ahead.append(pool.submit(self.prepare, source))
                 if len(ahead) > DECODING_THREADS:
                     yield ahead.popleft()
@@ -78,10 +92,8 @@ class RegionFinder:
 
     def embed(self, phrases: Sequence[str]) -> Tensor:
         """[Q,e]"""
-        limit = self.grounder.config.max_phrase_tokens
         distinct = list(dict.fromkeys(phrases))
-        cut = [phrase[:MAX_PHRASE_CHARACTERS] for phrase in distinct]
-        ids = self.tokenizer(cut, truncation=True, max_length=limit)["input_ids"]
+        ids = phrase_tokens(self.tokenizer, distinct, self.grounder.config.max_phrase_tokens)
         vectors: dict[str, Tensor] = {}
         for batch in length_batches(list(map(len, ids)), None, TOKENS_PER_BATCH):
             rows, device = [ids[at] for at in batch], self.grounder.device
@@ -104,16 +116,21 @@ class RegionFinder:
 
     def regions(self, prepared: PreparedImage, prompts: Tensor, k: int) -> Regions:
         """The regions of each type's prompt, with the features that a reader fuses."""
-        found, device = self.search(prepared, prompts, k)[0], self.grounder.device
-        on_device = found._replace(boxes=found.boxes.to(device), candidates=found.candidates.to(device))
-        features = self.grounder.region_features(self.pixel_values(prepared), self.maps(prepared), on_device)
-        return found._replace(features=features.float().cpu())
+        with fast_linear(self.grounder.device):
+            found = self.grounder.regions(self.pixel_values(prepared), self.maps(prepared), prompts, k)
+        return Regions(*(part.cpu() for part in found))  # type: ignore[union-attr]
+
+    def score_all(self, prepared: PreparedImage, phrases: Tensor) -> tuple[Tensor, Tensor]:
+        """Boxes [P,4] and scores [Q,P], from a grounder whose boxes do not depend on the phrase."""
+        with fast_linear(self.grounder.device):
+            output = self.grounder.locate(self.maps(prepared), phrases, phrases.new_zeros(len(phrases), dtype=torch.long))
+        return output["boxes"][0].float().cpu(), output["scores"].float().cpu()
 
     def link(
         self,
         prepared: PreparedImage,
-        mentions: Sequence[tuple[str, int]],
-        prompts: Sequence[str],
+        mentions: Sequence[tuple[str, str]],
+        prompts: Mapping[str, str],
         k: int,
         threshold: float,
     ) -> list[tuple[Box, float] | None]:

@@ -1,0 +1,1 @@
+"""From the evidence for a box to its probability."""

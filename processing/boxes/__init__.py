@@ -1,0 +1,1 @@
+"""Gives entities their boxes."""

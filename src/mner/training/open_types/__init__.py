@@ -1,0 +1,1 @@
+"""Training a reader for any type that is named."""
