@@ -95,6 +95,10 @@ class PortableModel(PreTrainedModel):
         check_weights(Path(name or "", kwargs.get("subfolder") or ""))
         with without_progress_bars():
             model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
-        if (missing := sorted(report["missing_keys"])) and not wants_report and not kwargs.get("ignore_mismatched_sizes"):
+        if (
+            (missing := sorted(report["missing_keys"]))
+            and not wants_report
+            and not kwargs.get("ignore_mismatched_sizes")
+        ):
             raise ValueError(f"{name} lacks {len(missing)} weights, such as {missing[0]}; {CURE}")
         return (model, report) if wants_report else model

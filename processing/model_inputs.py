@@ -75,7 +75,10 @@ def entities_from_outputs(
     ):
         entities = entities_of(post, spans, types)
         if images and finder is not None:
-            own = {at: replace(image, maps=[level[seen + at, None] for level in maps] or None) for at, image in enumerate(images)}
+            own = {
+                at: replace(image, maps=[level[seen + at, None] for level in maps] or None)
+                for at, image in enumerate(images)
+            }
             add_boxes(finder, post.text, entities, types, own, options.box_threshold)
         results.append(finished(post.text, entities, options))
         seen += len(images)

@@ -251,7 +251,9 @@ class MnerProcessor(ProcessorMixin):
         )
         for part, is_there in (("grounder", processor.has_grounder), ("matcher", processor.has_linker)):
             if is_there:
-                processor._others[part] = load_tokenizer(name, Path(subfolder, TOKENIZER_FOLDERS[part]).as_posix(), **hub)
+                processor._others[part] = load_tokenizer(
+                    name, Path(subfolder, TOKENIZER_FOLDERS[part]).as_posix(), **hub
+                )
         if processor.has_grounder and processor.image_settings is None:
             processor.follow(MnerConfig.from_pretrained(name, subfolder=subfolder, **hub))
         return processor

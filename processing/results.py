@@ -18,7 +18,9 @@ from .queries import default_visual_prompt
 from .span_finder import SpanFinder
 
 Entity = dict[str, Any]
-NO_GROUNDER = "this model has no grounder, so it takes no image; leave out images=False, or train with `grounder: builtin`"
+NO_GROUNDER = (
+    "this model has no grounder, so it takes no image; leave out images=False, or train with `grounder: builtin`"
+)
 NEUTRAL_SENTENCE = "Look at {} here."
 
 
@@ -60,7 +62,9 @@ def add_boxes(
     """`images` are keyed by their place in the post."""
     prompts = {label.name: label.visual_prompt for label in types}
     mentions = [
-        Mention(entity["start"], entity["end"], name, finder.role_of(name), prompts.get(name) or default_visual_prompt(name))
+        Mention(
+            entity["start"], entity["end"], name, finder.role_of(name), prompts.get(name) or default_visual_prompt(name)
+        )
         for entity in entities
         for name in [entity["entity_group"]]
     ]

@@ -3,12 +3,12 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from ..hub.builtin.assemble import HERE, NAMES
+from ..hub.builtin.assemble import HERE, IMAGE_PARTS, NAMES
 from ..hub.builtin.pack import pack
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=[*NAMES, "grounder"])
+    parser.add_argument("name", choices=[*NAMES, *IMAGE_PARTS])
     parser.add_argument("run", type=Path, help="the run's output_dir")
     parser.add_argument("--scores", type=Path, nargs="*", default=[], help="results of `mner score`, for the card")
     args = parser.parse_args()

@@ -33,7 +33,11 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     if not arguments or arguments[0].startswith("-"):
         parser.error("the recipe comes first")
     record = train(arguments[0], **parse_overrides(arguments[1:]))
-    print(json.dumps({key: record[key] for key in ("dev", "best_step", "steps", "world_size", "train_seconds")}))
+    print(
+        json.dumps(
+            {key: record[key] for key in ("dev", "best_step", "steps", "world_size", "train_seconds") if key in record}
+        )
+    )
 
 
 if __name__ == "__main__":

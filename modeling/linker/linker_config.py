@@ -7,6 +7,8 @@ from transformers.configuration_utils import SubConfigSpec
 
 from ..base_classes import PortableConfig
 
+CUES = ("prior", "people", "text", "looks")
+
 
 class LinkerConfig(PortableConfig):
     """`features` names the network's inputs in order, so that a stored linker outlives the addition of a cue."""
@@ -23,4 +25,4 @@ class LinkerConfig(PortableConfig):
     crop_size: int = 160
     max_crops: int = 3
     crop_threshold: float = 0.02  # a crop is scored only if some box would be at least this likely without it
-    cues: list[str] = field(default_factory=lambda: ["prior", "people", "text", "looks"])
+    cues: list[str] = field(default_factory=lambda: list(CUES))

@@ -92,9 +92,13 @@ class CueBoxFinder(BoxFinder):
         things = [subject for subject in subjects if not subject.is_person]
         phrases = list(dict.fromkeys(phrase for subject in things for phrase in (subject.prompt, subject.name)))
         boxes, scores = self.regions.score_all(prepared, self.phrases(PROMPTS + phrases))
-        return Seen(prepared, Scene(boxes, scores, phrases), Writing(self.read(prepared) if "text" in self.cues else []))
+        return Seen(
+            prepared, Scene(boxes, scores, phrases), Writing(self.read(prepared) if "text" in self.cues else [])
+        )
 
-    def _proposals(self, seen: Seen, subjects: Sequence[Subject], matches: list[list[Match]], shown: int) -> Iterator[Candidate]:
+    def _proposals(
+        self, seen: Seen, subjects: Sequence[Subject], matches: list[list[Match]], shown: int
+    ) -> Iterator[Candidate]:
         for number, subject in enumerate(subjects):
             for rank, match in enumerate(matches[number]):
                 evidence = match.evidence | {"cue_text": 1.0, "first_written": float(rank == 0)}
@@ -148,7 +152,9 @@ class CueBoxFinder(BoxFinder):
             self._score(again)
 
     def _place(self, subjects: Sequence[Subject], images: Sequence[PreparedImage], threshold: float) -> list[Placed]:
-        pictures = {at: self.look_at(image, subjects) for at, image in enumerate(images) if subjects and not image.blank}
+        pictures = {
+            at: self.look_at(image, subjects) for at, image in enumerate(images) if subjects and not image.blank
+        }
         shown, candidates = sum(seen.scene.people_shown for seen in pictures.values()), []
         for number, seen in pictures.items():
             self._score(found := self.candidates(seen, subjects, shown))

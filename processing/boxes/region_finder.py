@@ -13,8 +13,8 @@ from transformers import PreTrainedTokenizerBase
 
 from ...modeling.fast_linear import fast_linear
 from ...modeling.grounders.grounder_base import Grounder, Regions, top_regions
-from ..batching import TOKENS_PER_BATCH, length_batches, mask_of, pad
 from ...modeling.grounders.grounder_configs import GrounderConfig
+from ..batching import TOKENS_PER_BATCH, length_batches, mask_of, pad
 from ..cues.scene_text import MAX_SIDE
 from ..images import load_image
 from .linking import link_boxes, rank_proposals
@@ -123,7 +123,9 @@ class RegionFinder:
     def score_all(self, prepared: PreparedImage, phrases: Tensor) -> tuple[Tensor, Tensor]:
         """Boxes [P,4] and scores [Q,P], from a grounder whose boxes do not depend on the phrase."""
         with fast_linear(self.grounder.device):
-            output = self.grounder.locate(self.maps(prepared), phrases, phrases.new_zeros(len(phrases), dtype=torch.long))
+            output = self.grounder.locate(
+                self.maps(prepared), phrases, phrases.new_zeros(len(phrases), dtype=torch.long)
+            )
         return output["boxes"][0].float().cpu(), output["scores"].float().cpu()
 
     def link(

@@ -61,11 +61,17 @@ class Looks:
         """Each box's vector, from one batch."""
         painted, size, pixels = without_faces(picture, faces), self.linker.config.crop_size, []
         for box in boxes:
-            left, top, right, bottom = (e * side for e, side in zip(grown(box, CROP_MARGIN), picture.size * 2, strict=True))
-            pixels.append(pil_to_tensor(painted.resize((size, size), Image.Resampling.BICUBIC, (left, top, right, bottom))))
+            left, top, right, bottom = (
+                e * side for e, side in zip(grown(box, CROP_MARGIN), picture.size * 2, strict=True)
+            )
+            pixels.append(
+                pil_to_tensor(painted.resize((size, size), Image.Resampling.BICUBIC, (left, top, right, bottom)))
+            )
         return dict(zip(boxes, self.crop_pass(torch.stack(pixels) / 127.5 - 1).float().cpu(), strict=True))
 
-    def add_evidence(self, subjects: Sequence[Subject], candidates: Sequence[Candidate], crops: dict[Corners, Tensor]) -> None:
+    def add_evidence(
+        self, subjects: Sequence[Subject], candidates: Sequence[Candidate], crops: dict[Corners, Tensor]
+    ) -> None:
         """For the candidates of one picture, from those of its crops that were scored."""
         numbers = sorted({candidate.subject for candidate in candidates if candidate.crop in crops})
         if not numbers:
@@ -85,4 +91,8 @@ class Looks:
             for name, view in views.items():
                 if view is not None:
                     # Centred, so that 0, which a crop that was not scored has, is a middling value.
-                    candidate.evidence |= {f"{name}_known": 1, f"{name}_logit": view[0] + 8, f"{name}_lead": view[1] - 2}
+                    candidate.evidence |= {
+                        f"{name}_known": 1,
+                        f"{name}_logit": view[0] + 8,
+                        f"{name}_lead": view[1] - 2,
+                    }

@@ -30,7 +30,9 @@ _WORD = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{Lo}+")
 def listed_role(type_name: str) -> str | None:
     """By the head word: "club" in "football club", and "drug" in "name of a drug" and "drug name"."""
     words = [word.lower() for word in _WORD.findall(type_name)]
-    words = [word for word in words if word not in ("name", "names", "first", "last", "full", "a", "an", "the")] or words
+    words = [
+        word for word in words if word not in ("name", "names", "first", "last", "full", "a", "an", "the")
+    ] or words
     words = words[1:] if words[:1] == ["of"] else words
     head = "".join(words[: words.index("of") if "of" in words else None][-1:])
     return ROLE_OF_WORD.get(head) or ROLE_OF_WORD.get(head.removesuffix("s"))
@@ -40,7 +42,9 @@ def role_of(type_name: str, embed: Callable[[Sequence[str]], Tensor]) -> str:
     """A name that is not listed takes the role of the listed words that the grounder's text encoder finds nearest."""
     if (role := listed_role(type_name)) is not None:
         return role
-    vectors = embed([f"a photo of a {word}" for word in (" ".join(_WORD.findall(type_name)).lower(), *EXAMPLES)]).float()
+    vectors = embed(
+        [f"a photo of a {word}" for word in (" ".join(_WORD.findall(type_name)).lower(), *EXAMPLES)]
+    ).float()
     vectors = F.normalize(vectors - vectors[1:].mean(0), dim=-1)
     likeness, nearest = (vectors[1:] @ vectors[0]).topk(NEIGHBOURS)
     votes = dict.fromkeys(_WORDS, 0.0)

@@ -26,6 +26,8 @@ def thing_candidates(scene: Scene, number: int, subject: Subject) -> Iterator[Ca
         evidence = {"cue_logo": 1.0, "first_logo": float(rank == 0)}
         yield Candidate(number, grown(box, LOGO_MARGIN), "logo", evidence, crop=box)
     for box in _large_regions(scene, subject.prompt):
-        is_building = subject.role == "organization" and scene.evidence["best_building"] > scene.evidence["best_product"]
+        is_building = (
+            subject.role == "organization" and scene.evidence["best_building"] > scene.evidence["best_product"]
+        )
         cue = "landmark" if subject.role == "place" or is_building else "object"
         yield Candidate(number, box, cue, {"cue_whole" if box == WHOLE else "cue_object": 1.0}, crop=WHOLE)

@@ -9,7 +9,8 @@ from typing import Any
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .hub.builtin.assemble import DefaultModel, builtin
+from .hub.builtin.assemble import builtin
+from .hub.builtin.default_model import DefaultModel
 from .inference.installed_pipeline import MnerPipeline
 from .modeling.configuration_mner import TASK, MnerConfig
 from .modeling.modeling_mner import GROUNDERS, MnerModel
@@ -23,7 +24,9 @@ for _model in (MnerModel, *GROUNDERS.values()):
     AutoConfig.register(_model.config_class.model_type, _model.config_class, exist_ok=True)
     AutoModel.register(_model.config_class, _model, exist_ok=True)
 AutoProcessor.register(MnerConfig, MnerProcessor, exist_ok=True)
-PIPELINE_REGISTRY.register_pipeline(TASK, MnerPipeline, pt_model=AutoModel, default=DefaultModel(), type="multimodal")
+PIPELINE_REGISTRY.register_pipeline(
+    TASK, MnerPipeline, pt_model=AutoModel, default=DefaultModel(lambda: builtin()), type="multimodal"
+)
 
 
 def __getattr__(name: str) -> Any:

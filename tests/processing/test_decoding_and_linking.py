@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mner.modeling.grounders.grounder_base import Regions
-from mner.processing.decoding import Span, WordSpan, resolve_overlaps, spans_above, to_characters
 from mner.processing.boxes.linking import link_boxes
+from mner.processing.decoding import Span, WordSpan, resolve_overlaps, spans_above, to_characters
 from mner.processing.posts import as_post
 from mner.processing.text.windows import Window
 from mner.processing.text.words import split_words

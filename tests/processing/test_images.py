@@ -7,8 +7,8 @@ from PIL import Image
 
 from mner.modeling.grounders.grounder_configs import OneStageGrounderConfig
 from mner.processing import images
-from mner.processing.images import ImageError, load_image
 from mner.processing.boxes.pixels import fit_square
+from mner.processing.images import ImageError, load_image
 from support.corpora import picture
 from support.servers import serving
 

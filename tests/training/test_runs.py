@@ -9,8 +9,8 @@ from safetensors.torch import load_file
 import mner
 from mner.data.corpora.rows import text_row
 from mner.inference.installed_pipeline import load_pipeline
-from mner.processing.queries import QUERY_STYLES, TWITTER, default_query
 from mner.processing.boxes.region_finder import RegionFinder
+from mner.processing.queries import QUERY_STYLES, TWITTER, default_query
 from mner.training.readers.examples import Collator, make_examples
 from mner.training.region_cache import CachingRegionFinder
 from support import tiny

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tqdm.auto import tqdm
 
-from ..processing.images import ImageError, is_url
 from ..processing.boxes.region_finder import PreparedImage, RegionFinder
+from ..processing.images import ImageError, is_url
 from .corpora.rows import Row
 
 logger = logging.getLogger(__name__)

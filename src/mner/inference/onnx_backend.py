@@ -18,8 +18,8 @@ from ..hub.remote_code import remote_sources
 from ..hub.storage import atomic, cache_folder, digest, weights_digest
 from ..modeling.encodings.text_encodings import QueryConditions
 from ..processing.boxes.pixels import to_pixel_values
-from ..processing.processing_mner import MnerProcessor
 from ..processing.boxes.region_finder import PreparedImage, RegionFinder
+from ..processing.processing_mner import MnerProcessor
 from ..processing.span_finder import SpanFinder
 
 logger = logging.getLogger(__name__)

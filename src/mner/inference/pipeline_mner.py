@@ -212,7 +212,9 @@ class PortablePipeline(Pipeline):
         if pictures := self._pictures_of(image, chosen):
             types = chosen.labels or self.processor.types_of(self.model.config)
             add_boxes(self._boxes(), text, found, types, pictures, chosen.box_threshold)
-        return [{**own, **{key: boxed.get(key) for key in Placed._fields}} for own, boxed in zip(given, found, strict=True)]
+        return [
+            {**own, **{key: boxed.get(key) for key in Placed._fields}} for own, boxed in zip(given, found, strict=True)
+        ]
 
     @torch.inference_mode()
     def spot(self, image: Any, names: str | Iterable[str], **options: Any) -> list[dict[str, Any]]:
@@ -255,7 +257,9 @@ class PortablePipeline(Pipeline):
             check_takes_labels(config)
             if len(options.labels) > MAX_TYPES:
                 raise ValueError(f"a checkpoint stores up to {MAX_TYPES} labels; give a longer list to each call")
-            chosen["entity_types"], processor.queries, processor.visual_prompts = map(list, zip(*options.labels, strict=True))
+            chosen["entity_types"], processor.queries, processor.visual_prompts = map(
+                list, zip(*options.labels, strict=True)
+            )
         before = {name: getattr(config, name) for name in chosen}
         config.update(chosen)
         try:

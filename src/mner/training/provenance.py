@@ -15,6 +15,10 @@ def public(value: Any) -> Any:
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
 
 
+def public_settings(recipe: Recipe) -> dict[str, Any]:
+    return {key: public(value) for key, value in recipe.given.items() if key not in PRIVATE}
+
+
 def describe_run(
     recipe: Recipe, fitted: dict[str, Any], data: dict[str, tuple[str, int]], earlier: dict[str, Any]
 ) -> dict[str, Any]:
@@ -22,7 +26,7 @@ def describe_run(
     base_model = earlier.get("base_model", recipe.run.encoder)
     return rounded(fitted) | {
         "recipe": recipe.name,
-        "settings": {key: public(value) for key, value in recipe.given.items() if key not in PRIVATE},
+        "settings": public_settings(recipe),
         "data": {name: {"hash": data_hash, "train_posts": posts} for name, (data_hash, posts) in data.items()},
         "earlier_data": earlier.get("earlier_data", {}) | earlier.get("data", {}),
         "base_model": None if base_model is None or Path(base_model).exists() else base_model,

@@ -1,6 +1,7 @@
 """A recipe: flat YAML of run, model and `TrainingArguments` settings, each of which a flag can override."""
 
 import difflib
+import logging
 import re
 import types
 import typing
@@ -18,6 +19,8 @@ from transformers import PreTrainedConfig, TrainingArguments
 from ..data.text_files import read_lines
 from ..modeling.base_classes import check_choice
 from ..modeling.configuration_mner import MnerConfig
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -100,6 +103,19 @@ TRAINER_DEFAULTS = {
 }
 
 
+class OneDeviceArguments(TrainingArguments):
+    """A process trains on one GPU: DataParallel would deal the queries out among several, as if they were posts."""
+
+    @property
+    def n_gpu(self) -> int:
+        if (seen := super().n_gpu) > 1:
+            logger.warning(
+                f"Training on one of {seen} GPUs. To use them all: accelerate launch -m mner.scripts.train ..."
+            )
+            self._n_gpu = 1
+        return self._n_gpu
+
+
 @dataclass
 class Recipe:
     name: str
@@ -126,7 +142,8 @@ class Recipe:
             settings.setdefault("save_steps", settings["eval_steps"])
         keeps_best = "no" not in (settings["eval_strategy"], settings["save_strategy"])
         best = {"load_best_model_at_end": True, "metric_for_best_model": metric} if keeps_best else {}
-        return TrainingArguments(**best | settings)
+        # The finished folder is uploaded by `train`. The Trainer would upload its parts, and save the token among them.
+        return OneDeviceArguments(**best | settings | {"push_to_hub": False, "hub_token": None})
 
 
 def recipe_path(name: str | Path) -> Path:

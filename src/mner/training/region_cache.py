@@ -14,7 +14,7 @@ from ..modeling.grounders.grounder_base import Regions
 from ..processing.boxes.region_finder import PreparedImage, RegionFinder
 
 
-def _cached(path: Path, compute: Callable[[], dict[str, Tensor]], keep: bool = True) -> dict[str, Tensor]:
+def cached_tensors(path: Path, compute: Callable[[], dict[str, Tensor]], keep: bool = True) -> dict[str, Tensor]:
     if path.exists():
         return load_file(path)
     tensors = {name: tensor.cpu().contiguous() for name, tensor in compute().items()}
@@ -62,15 +62,15 @@ class CachingRegionFinder(RegionFinder):
             with torch.autocast(self.grounder.device.type, self.precision, enabled=self.precision is not None):
                 return {str(at): level.half() for at, level in enumerate(RegionFinder.image_pass(self, prepared))}
 
-        levels = _cached(self.maps_path(prepared), compute, self.keep_maps)
+        levels = cached_tensors(self.maps_path(prepared), compute, self.keep_maps)
         return [level.to(self.grounder.device, self.grounder.dtype) for _, level in sorted(levels.items())]
 
     @torch.no_grad()
     def store_regions(self, prepared: PreparedImage, prompts: Sequence[str], embedded: Tensor, k: int) -> Path:
-        """Computes the prepared's regions unless they are stored, and says where they are."""
+        """Computes the picture's regions unless they are stored, and says where they are."""
         key = digest(self._grounder_key, prepared.square.tobytes(), list(prompts), k)
         path = self.folder / "regions" / f"{key}.safetensors"
-        _cached(path, lambda: self.regions(prepared, embedded, k)._asdict())
+        cached_tensors(path, lambda: self.regions(prepared, embedded, k)._asdict())
         return path
 
 

@@ -4,14 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from ..data.corpora.catalog import from_dataset
+from ..hub.upload import upload
 from .grounders.grounder_run import train_grounder
+from .linker.linker_run import train_linker
 from .open_types.open_run import train_open
 from .readers.reader_run import train_reader
 from .recipe import load_recipe
 from .splits import load_corpora
 from .trainer import check_output_dir
 
-TASKS = {"ner": train_reader, "open": train_open, "grounding": train_grounder}
+TASKS = {"ner": train_reader, "open": train_open, "linking": train_linker, "grounding": train_grounder}
 
 
 def train(recipe: str | Path, dataset: Any = None, **settings: Any) -> dict[str, Any]:
@@ -28,4 +30,8 @@ def train(recipe: str | Path, dataset: Any = None, **settings: Any) -> dict[str,
     check_output_dir(args.output_dir, args.resume_from_checkpoint)
     with args.main_process_first(desc="reading the corpora"):
         corpora = load_corpora(loaded) if dataset is None else [from_dataset(dataset, loaded.corpora[0])]
-    return TASKS[loaded.run.task](loaded, corpora, args)
+    record = TASKS[loaded.run.task](loaded, corpora, args)
+    if loaded.trainer.get("push_to_hub") and args.should_save:
+        repo = args.hub_model_id or Path(args.output_dir).resolve().name
+        upload(Path(args.output_dir), repo, args.hub_private_repo, loaded.trainer.get("hub_token"), args.hub_revision)
+    return record

@@ -2,6 +2,7 @@
 
 import logging
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..data.corpora.catalog import FOLDER_NAMES, Corpus, load_corpus
@@ -13,6 +14,7 @@ from .recipe import Recipe
 
 logger = logging.getLogger(__name__)
 SAMPLE_SEED = 0  # apart from the run's seed, so that runs with different seeds see the same posts
+MIN_DEV_ENTITIES = 50
 
 
 @dataclass
@@ -99,10 +101,18 @@ def _entity_types(recipe: Recipe, train: list[Row]) -> list[str]:
     return names
 
 
-def make_splits(recipe: Recipe, corpora: list[Corpus]) -> Splits:
+def is_too_small(count: int, what: str, setting: str, kept: float) -> bool:
+    """Warns if so: a threshold chosen on a handful of entities is worse than the one that the model has."""
+    if count < MIN_DEV_ENTITIES:
+        logger.warning(f"dev has {count} {what}, and choosing a {setting} takes {MIN_DEV_ENTITIES}, so it stays {kept}")
+    return count < MIN_DEV_ENTITIES
+
+
+def make_splits(recipe: Recipe, corpora: list[Corpus], kept_types: Sequence[str] = ()) -> Splits:
     run = recipe.run
     parts = {corpus.name: train_and_dev(corpus, run.dev_share) for corpus in corpora}
     names = _entity_types(recipe, [row for train, _ in parts.values() for row in train])
+    names = list(dict.fromkeys([*kept_types, *names]))
     for row in (row for train, dev in parts.values() for row in train + dev):
         if unknown := [entity["type"] for entity in row["entities"] if entity["type"] not in names]:
             raise ValueError(

@@ -28,7 +28,7 @@ def load_start(recipe: Recipe) -> tuple[MnerModel, MnerProcessor] | None:
         return None
     if "encoder" in recipe.given:
         raise ValueError("init_from brings its own encoder; to use another, add --init_from null")
-    folder = resolve_model(recipe.run.init_from)
+    folder = resolve_model(recipe.run.init_from, images=recipe.run.grounder is None)
     return MnerModel.from_pretrained(folder, dtype=torch.float32), MnerProcessor.from_pretrained(folder)
 
 

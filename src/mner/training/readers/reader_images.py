@@ -1,18 +1,22 @@
-"""The image side of a reader's run: regions to fuse, and the box threshold."""
+"""The image side of a reader's run: regions to fuse."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate.utils import gather_object
 
 from ...data.corpora.rows import Row
-from ...data.row_images import has_image, image_key, prepare_rows
-from ...evaluation.grounded_metrics import best_box_threshold
-from ...evaluation.scoring import has_boxes, predict_rows
-from ...inference.pipeline_mner import PortablePipeline
+from ...data.row_images import image_key, prepare_rows
+from ...evaluation.scoring import has_boxes
 from ...modeling.grounders.grounder_base import Regions
 from ..region_cache import CachingRegionFinder, read_regions
+
+
+def _stored_regions(paths: dict[bytes | str, Path], row: Row) -> Regions | None:
+    return None if row["image"] is None else read_regions(paths[image_key(row)])
 
 
 @torch.no_grad()
@@ -32,18 +36,4 @@ def cache_regions(
         finder.keep_maps = image_key(row) in boxed_dev
         stored.append((number, finder.store_regions(prepared, prompts, embedded, k)))
     paths = {image_key(rows[number]): path for number, path in gather_object(stored)}
-    return lambda row: None if row["image"] is None else read_regions(paths[image_key(row)])
-
-
-def choose_box_threshold(
-    model: Any, processor: Any, finder: CachingRegionFinder, dev: Sequence[Row]
-) -> dict[str, float]:
-    """Sets the model's box threshold from the dev posts that have images, if any has a gold box."""
-    rows = [row for row in dev if has_image(row)]
-    if not has_boxes(rows):
-        return {}
-    ner = PortablePipeline(model, processor, device=model.device)
-    ner.region_finder, finder.keep_maps = finder, True
-    found = predict_rows(ner, rows, box_threshold=0)
-    model.config.box_threshold, f1 = best_box_threshold(found, [row["entities"] for row in rows])
-    return {"box_threshold": model.config.box_threshold, "gmner_f1": f1}
+    return partial(_stored_regions, paths)  # a loader's workers may have to unpickle it

@@ -1,25 +1,27 @@
 """One run of a reader recipe, from corpora to a checkpoint that `pipeline` opens."""
 
 import random
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from transformers import set_seed
+from transformers import TrainingArguments, set_seed
 
 from ...data.corpora.catalog import Corpus
 from ...data.corpora.rows import Row
 from ...data.row_images import check_images
 from ...hub.builtin.pack import ADAPTER_FOLDER
+from ...hub.checkpoint_files import share_weights
 from ...hub.model_card import write_model_card
-from ..grounders.loading import apply_settings, load_grounder
+from ..linker.box_side import BoxSide
 from ..provenance import describe_run, finish_run
 from ..recipe import Recipe
-from ..region_cache import CachingRegionFinder, precision_of
-from ..splits import make_splits
+from ..splits import is_too_small, make_splits
 from .assembly import build_model, load_start, with_lora
 from .examples import Collator, Example, make_examples
-from .reader_images import cache_regions, choose_box_threshold
+from .kept_types import with_kept_types
+from .reader_images import cache_regions
 from .reader_trainer import ReaderTrainer
 from .restyling import restyled
 
@@ -29,32 +31,32 @@ def has_nesting(row: Row) -> bool:
     return any(later[0] < earlier[1] for earlier, later in pairwise(spans))
 
 
-def _region_finder(recipe: Recipe, start: Any, args: Any) -> CachingRegionFinder | None:
-    """The recipe's grounder, or else that of the model it starts from."""
-    run = recipe.run
-    if run.grounder not in (None, "none"):
-        grounder, tokenizer = load_grounder(run)
-    elif run.grounder is None and start is not None and start[0].grounder is not None:
-        grounder, tokenizer = start[0].grounder, start[1].grounder_tokenizer
-        apply_settings(grounder, run)
-    else:
-        return None
-    return CachingRegionFinder(grounder.eval().to(args.device), tokenizer, run.cache_dir, precision_of(args))
-
-
-def train_reader(recipe: Recipe, corpora: list[Corpus], args: Any) -> dict[str, Any]:
-    run, splits, start = recipe.run, make_splits(recipe, corpora), load_start(recipe)
+def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments) -> dict[str, Any]:
+    run, start = recipe.run, load_start(recipe)
+    if run.keep_types and start is None:
+        raise ValueError("keep_types needs init_from, the model whose types are kept")
+    splits = make_splits(recipe, corpora, start[0].config.entity_types if start and run.keep_types else [])
     train, dev = ([row for rows in part.values() for row in rows] for part in (splits.train, splits.dev))
+    if start is not None and run.keep_types:
+        marked = {entity["type"] for row in train for entity in row["entities"]}
+        for part in (splits.train, splits.dev):
+            part |= {name: with_kept_types(rows, marked, *start) for name, rows in part.items()}
     fusion = recipe.model.get("fusion", start is not None and start[0].config.fusion)
     if fusion:
         check_images(train + dev, run.allow_missing_images)
     set_seed(args.seed)
-    finder = _region_finder(recipe, start, args)
+    boxes = BoxSide.load(recipe, start, args)
+    finder = boxes and boxes.regions
     if fusion and finder is None:
         raise ValueError("fusion needs a grounder; set grounder to builtin, owlvit or a trained grounder's folder")
 
-    derived = {"entity_types": splits.entity_types, "nested": any(map(has_nesting, train))}
+    derived = {"entity_types": splits.entity_types, "nested": any(map(has_nesting, train)), "hide_person_names": True}
     derived |= {"region_size": finder.grounder.region_size} if finder else {}
+    tunes = run.tune_thresholds and "threshold" not in recipe.model
+    if start is not None:
+        dev_entities, earlier = sum(len(row["entities"]) for row in dev), start[0].config.threshold
+        if tunes and is_too_small(dev_entities, "entities", "threshold", earlier):
+            derived["threshold"], tunes = earlier, False
     model, processor = build_model(recipe, start, derived)
     chance, examples = random.Random(args.seed), list[Example]()
     for name, rows in splits.train.items():
@@ -72,31 +74,34 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: Any) -> dict[str, 
         eval_dataset=splits.dev,
         processing_class=processor,
         head_learning_rate=run.head_learning_rate,
-        tune_threshold=run.tune_thresholds and "threshold" not in recipe.model,
+        tune_threshold=tunes,
         ignore_handles_in=run.ignore_handles_in,
         regions_of=regions_of,
     )
     data = {corpus.name: (corpus.data_hash, len(splits.train[corpus.name])) for corpus in corpora}
     record = describe_run(recipe, trainer.fit(), data, start[0].config.provenance if start else {})
     if trainer.is_world_process_zero():
-        save_reader(trainer, recipe, record, finder, dev)
+        save_reader(trainer, recipe, record, boxes, train, dev)
     return record
 
 
 def save_reader(
-    trainer: ReaderTrainer, recipe: Recipe, record: dict[str, Any], finder: Any = None, dev: Any = ()
+    trainer: ReaderTrainer,
+    recipe: Recipe,
+    record: dict[str, Any],
+    boxes: BoxSide | None = None,
+    train: Sequence[Row] = (),
+    dev: Sequence[Row] = (),
 ) -> None:
     output, processor = Path(trainer.args.output_dir), trainer.processing_class
     model = trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
     if recipe.run.lora_rank:
         model.save_pretrained(output / ADAPTER_FOLDER, save_embedding_layers=False)
+        share_weights(output / ADAPTER_FOLDER)
         model = model.merge_and_unload()
     model.config.threshold = record["dev"]["threshold"]
-    if finder is not None:
-        model.set_grounder(finder.grounder)
-        processor.set_grounder_tokenizer(finder.tokenizer)
-        if recipe.run.tune_thresholds and "box_threshold" not in recipe.model:
-            record["dev"] |= choose_box_threshold(model, processor, finder, dev)
+    if boxes is not None:
+        record["dev"] |= boxes.join(model, processor, train, dev, record["data"])
     model.config.provenance = record
     model.save_pretrained(output)
     processor.save_pretrained(output)

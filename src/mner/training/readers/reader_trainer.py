@@ -9,9 +9,9 @@ from accelerate.utils import gather_object
 from ...data.corpora.rows import Row
 from ...evaluation.metrics import span_scores
 from ...evaluation.scoring import marked_in
-from ...processing.span_finder import SpanFinder
 from ...modeling.grounders.grounder_base import Regions
 from ...processing.posts import as_post
+from ...processing.span_finder import SpanFinder
 from ..trainer import BaseTrainer
 from .examples import LengthBucketSampler
 
