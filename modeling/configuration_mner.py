@@ -33,7 +33,7 @@ class GrounderSpec(SubConfigSpec):
 
 
 class MnerConfig(PortableConfig):
-    """An encoder, an encoding, a reader and optionally a grounder and a linker. docs/training.md explains each field."""
+    """An encoder, an encoding, a reader, and perhaps a grounder and a linker. docs/training.md explains each field."""
 
     model_type = "mner"
     sub_configs_defaults = {

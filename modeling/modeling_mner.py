@@ -105,7 +105,7 @@ class MnerModel(PortableModel):
         return self._query_cache
 
     def query_conditions(self, query_ids: Tensor, query_mask: Tensor) -> QueryConditions | Tensor:
-        """What the model needs of the queries, kept while the weights stay the same. For the open reader, [T,hidden]."""
+        """What the model needs of the queries, kept while the weights are the same. For the open reader, [T,hidden]."""
         read = self._read_labels if self.is_open else self._read_queries
         if self.training or torch.is_grad_enabled():
             return read(query_ids, query_mask)

@@ -11,6 +11,7 @@ from ..benchmarks.designs import encoding_speed, parameter_counts
 from ..benchmarks.precision import check_precision
 from ..benchmarks.scale import scaling
 from ..benchmarks.speed import PEER, image_speed, text_speed
+from ..benchmarks.stages import label_costs, stage_costs, watch_costs
 from ..data.corpora.catalog import BUILDERS, load_corpus
 from ..data.retyping import retype
 from ..evaluation.hardware import rounded, write_result
@@ -19,28 +20,52 @@ from ..training.splits import SAMPLE_SEED, sample
 from .flags import add_data_flags, ending_in, positive
 
 # Each suite's usual number of posts.
-SUITES = {"text": 192, "image": 4, "encoding": 64, "scale": 10_000, "gpu": 64, "parameters": 0}
+SUITES = {
+    "text": 192,
+    "image": 300,
+    "designs": 4,
+    "labels": 96,
+    "watch": 6,
+    "encoding": 64,
+    "scale": 10_000,
+    "gpu": 64,
+    "parameters": 0,
+}
 
 
 def _on_corpus(args: Namespace, posts: int) -> dict[str, Any]:
-    corpus = load_corpus(args.corpus, args.data_dir, args.images_dir)
-    rows = [retype(row) for split in corpus.splits for row in corpus.rows(str(split))]
+    needs_images = args.suite in ("image", "designs", "watch")
+    corpus = load_corpus(args.corpus or ("posts" if needs_images else "twitter2017"), args.data_dir, args.images_dir)
+    splits = ["validation"] if corpus.name == "posts" else corpus.splits
+    rows = [retype(row) for split in splits for row in corpus.rows(str(split))]
+    pictured = [{"text": row["text"], "image": row["image"]} for row in rows if row["image"]][:posts]
+    if needs_images and not pictured:
+        raise ValueError(f"no post of {corpus.name} has an image; set --images_dir")
     texts = [row["text"] for row in sample(rows, posts)]
     if args.suite == "text":
         result = text_speed(texts, args.model or ["base", "small"], args.backend or BACKENDS, args.peer, args.rounds)
     elif args.suite == "image":
-        pictured = [{"text": row["text"], "image": row["image"]} for row in rows if row["image"]][:posts]
+        systems = stage_costs(pictured, (args.model or ["base"])[0], args.backend or ["torch", "onnx-int8"])
+        result = {"posts": len(pictured), "systems": systems}
+    elif args.suite == "labels":
+        result = label_costs(texts, (args.model or ["open"])[0], args.backend or ["torch"], args.rounds)
+    elif args.suite == "watch":
+        images = [post["image"] for post in pictured]
+        result = watch_costs(images, (args.model or ["base"])[0], (args.backend or ["torch"])[0], args.rounds)
+    elif args.suite == "designs":
         result = image_speed(pictured, (args.model or ["base"])[0], args.backend or ["torch", "onnx-int8"], args.rounds)
     elif args.suite == "encoding":
         result = encoding_speed(texts, (args.model or ["base"])[0], args.rounds)
     else:
         result = scaling(texts, (args.model or ["small"])[0], (args.backend or ["onnx-int8"])[0], posts)
-    return {"corpus": args.corpus, "data_hash": corpus.data_hash} | result
+    return {"corpus": corpus.name, "data_hash": corpus.data_hash} | result
 
 
 def run(parser: ArgumentParser, arguments: list[str]) -> int:
     parser.add_argument("suite", choices=SUITES, nargs="?", default="text")
-    parser.add_argument("--corpus", choices=BUILDERS, default="twitter2017", help="where the posts come from")
+    parser.add_argument(
+        "--corpus", choices=BUILDERS, metavar="NAME", help="twitter2017, or for suites with images posts"
+    )
     add_data_flags(parser, required=False)
     parser.add_argument("--model", nargs="+", help="base, small, folders or Hub ids")
     parser.add_argument("--backend", nargs="+", choices=BACKENDS)

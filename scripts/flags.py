@@ -1,11 +1,13 @@
 """Flags that several commands share."""
 
+import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ..inference.installed_pipeline import BACKENDS
+from ..processing.labels import as_labels
 
 OPTIONS = (
     "backend",
@@ -18,6 +20,9 @@ OPTIONS = (
     "nested",
     "handles",
     "entity_types",
+    "retweets",
+    "labels",
+    "offsets",
 )
 
 
@@ -33,19 +38,33 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def ending_in(suffix: str) -> Callable[[str], Path]:
+def label_list(text: str) -> Any:
+    """Names with commas between them, or JSON, which can also give descriptions."""
+    try:
+        labels = (
+            json.loads(text) if text.lstrip().startswith(("[", "{")) else [name.strip() for name in text.split(",")]
+        )
+        as_labels(labels)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from error
+    return labels
+
+
+def ending_in(*suffixes: str) -> Callable[[str], Path]:
     """For files that are written: a slip cannot then overwrite an input of another kind."""
 
     def path(text: str) -> Path:
-        if not text.lower().endswith(suffix):
-            raise ArgumentTypeError(f"{text} must end in {suffix}")
+        if not text.lower().endswith(suffixes):
+            raise ArgumentTypeError(f"{text} must end in {' or '.join(suffixes)}")
         return Path(text)
 
     return path
 
 
 def add_model_flag(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", default="base", help="base (the default), small, a folder or a Hub id")
+    parser.add_argument(
+        "--model", default="base", help="base (the default), small, open, multilingual, a folder or a Hub id"
+    )
 
 
 def add_pipeline_flags(parser: ArgumentParser) -> None:
@@ -60,6 +79,9 @@ def add_pipeline_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--nested", type=boolean, nargs="?", const=True, help="may entities overlap: true or false")
     parser.add_argument("--handles", type=boolean, nargs="?", const=True, help="may an @handle be one: true or false")
     parser.add_argument("--entity_types", nargs="+", metavar="TYPE", help="return only these types")
+    parser.add_argument("--retweets", type=boolean, help="may the author in `RT @name` be an entity: true or false")
+    parser.add_argument("--labels", type=label_list, help='any types: drug,dose or {"club": "a football team"}')
+    parser.add_argument("--offsets", choices=("code-points", "utf-16"), help="utf-16 counts as JavaScript does")
 
 
 def pipeline_options(args: Namespace) -> dict[str, Any]:

@@ -11,19 +11,26 @@ from ..data.corpora.catalog import BUILDERS, Corpus, load_corpus
 from ..data.corpora.rows import Row
 from ..data.result_files import write_json_lines
 from ..data.retyping import retype
+from ..data.row_images import has_image
 from ..evaluation.attention_map import draw_attention_map, mean_type_attention
 from ..evaluation.grounder_scoring import RECALL_AT, phrase_rows, score_phrases
 from ..evaluation.hardware import hardware, rounded, write_result
 from ..evaluation.report import format_report
-from ..evaluation.scoring import score_posts, shuffle_images
-from ..inference.installed_pipeline import load_pipeline
+from ..evaluation.rewriting import CASES, as_labelled, recased
+from ..evaluation.scoring import has_boxes, score_posts, shuffle_images
+from ..evaluation.watch_scoring import score_watch_list, with_other_names
+from ..evaluation.zero_shot import score_zero_shot
+from ..inference.installed_pipeline import MnerPipeline, load_pipeline
 from ..processing.boxes.region_finder import RegionFinder
 from ..training.grounders.loading import load_grounder
+from ..training.linker.evidence_cache import with_cache
 from ..training.provenance import public, training_facts
 from ..training.recipe import RunSettings
 from ..training.region_cache import CachingRegionFinder
 from ..training.splits import at_most
 from .flags import add_data_flags, add_pipeline_flags, ending_in, pipeline_options, positive
+
+SWITCHES = ("retyped", "strict_tags", "shuffle_images", "other_names", "case")
 
 
 def _score_grounder(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[str, Any]:
@@ -46,12 +53,25 @@ def _score_grounder(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[st
     return score_phrases(finder, rows, args.k) | {"training": training_facts(finder.grounder.config)}
 
 
+def _pipeline(args: Namespace, has_images: bool) -> MnerPipeline:
+    options = pipeline_options(args) | {"offsets": "code-points"}  # as the corpora count
+    ner = load_pipeline(args.model, images=has_images, **options)
+    if args.cache_dir and ner.box_finder is not None and args.backend == "torch":
+        regions = CachingRegionFinder(ner.model.grounder, ner.processor.grounder_tokenizer, args.cache_dir)
+        ner.box_finder = with_cache(ner.box_finder, regions)
+    return ner
+
+
 def _score_reader(args: Namespace, rows: list[Row]) -> dict[str, Any]:
-    ner = load_pipeline(args.model, **pipeline_options(args))
-    if args.cache_dir and ner.region_finder is not None and args.backend == "torch":
-        ner.region_finder = CachingRegionFinder(ner.model.grounder, ner.processor.grounder_tokenizer, args.cache_dir)
+    if args.no_images:
+        rows = [row | {"image": None} for row in rows]
+    ner = _pipeline(args, has_boxes(rows) and any(map(has_image, rows)))
     rows = [retype(row) for row in rows] if args.retyped else rows
+    rows = [recased(row, args.case) for row in rows] if args.case else rows
+    rows = with_other_names(rows) if args.other_names else rows
     rows = shuffle_images(rows, seed=0) if args.shuffle_images else rows
+    if args.labels:
+        rows = [as_labelled(row, args.labels) for row in rows]
     if args.attention_map:
         shares = mean_type_attention(ner, [row["text"] for row in rows])
         draw_attention_map(shares, ner.model.config.entity_types, args.attention_map)
@@ -59,11 +79,29 @@ def _score_reader(args: Namespace, rows: list[Row]) -> dict[str, Any]:
     errors = scores.pop("errors")
     if args.errors:
         write_json_lines(args.errors, errors)
-    return scores | {"options": ner.options().as_config(), "training": training_facts(ner.model.config)}
+    if args.watch:
+        scores["watch"] = score_watch_list(ner, rows)
+    return scores | _facts(ner)
+
+
+def _facts(ner: MnerPipeline) -> dict[str, Any]:
+    config = ner.model.config
+    linker = {"linker_training": training_facts(config.linker_config)} if config.linker_config else {}
+    return {"options": ner.options().as_config(), "training": training_facts(config)} | linker
+
+
+def _score_corpus(args: Namespace) -> dict[str, Any]:
+    corpus = load_corpus(args.corpus, args.data_dir, args.images_dir, strict_tags=args.strict_tags)
+    for written in (args.output, args.errors):
+        if written and written.resolve() in corpus.files:
+            raise ValueError(f"{written} is a file of the corpus; write to another")
+    rows = at_most(corpus.rows(args.split), args.max_posts)
+    scores = _score_grounder(args, corpus, rows) if "phrases" in rows[0] else _score_reader(args, rows)
+    return {"data_hash": corpus.data_hash} | scores
 
 
 def run(parser: ArgumentParser, arguments: list[str]) -> None:
-    parser.add_argument("--corpus", choices=BUILDERS, default="own")
+    parser.add_argument("--corpus", choices=[*BUILDERS, "zero_shot"], metavar="NAME", default="own")
     add_data_flags(parser)
     parser.add_argument("--split", default="test", help="train, dev or test")
     parser.add_argument("--max_posts", type=positive, help="score a part of the split")
@@ -74,6 +112,10 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--retyped", action="store_true", help="join the corpus's words as people type them")
     parser.add_argument("--strict_tags", action="store_true", help="only a B- tag opens a gold entity")
     parser.add_argument("--shuffle_images", action="store_true", help="deal the images out at random, as a control")
+    parser.add_argument("--other_names", action="store_true", help="give each image a text that names something else")
+    parser.add_argument("--watch", action="store_true", help="also score `spot`, with all the corpus's names listed")
+    parser.add_argument("--no_images", action="store_true", help="score the entities alone")
+    parser.add_argument("--case", choices=CASES, help="rewrite the text in this case")
     parser.add_argument("--allow_missing_images", action="store_true")
     parser.add_argument("--image_size", type=positive, help="grounding: the side of the grounder's input")
     parser.add_argument("--k", type=positive, default=RECALL_AT, help="grounding: regions for recall")
@@ -81,15 +123,13 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     add_pipeline_flags(parser)
     args = parser.parse_args(arguments)
 
-    corpus = load_corpus(args.corpus, args.data_dir, args.images_dir, strict_tags=args.strict_tags)
-    for written in (args.output, args.errors):
-        if written and written.resolve() in corpus.files:
-            raise ValueError(f"{written} is a file of the corpus; write to another")
-    rows = at_most(corpus.rows(args.split), args.max_posts)
-    scores = _score_grounder(args, corpus, rows) if "phrases" in rows[0] else _score_reader(args, rows)
-    switches = [name for name in ("retyped", "strict_tags", "shuffle_images") if getattr(args, name)]
+    if args.corpus == "zero_shot":
+        ner = _pipeline(args, has_images=False)
+        scores = score_zero_shot(ner, args.data_dir) | _facts(ner)
+    else:
+        scores = _score_corpus(args)
     result = {"model": public(args.model), "backend": args.backend, "corpus": args.corpus, "split": args.split}
-    result |= {"switches": switches, "data_hash": corpus.data_hash} | scores
+    result |= {"switches": [name for name in SWITCHES if getattr(args, name)]} | scores
     print(json.dumps(rounded(result | {"hardware": hardware()})) if args.json else format_report(result))
     if args.output:
         write_result(args.output, result)

@@ -52,11 +52,17 @@ def _read(name: str) -> tuple[dict[str, Any], dict[str, torch.Tensor], Path]:
     return manifest, {key: weight.float() for key, weight in load_file(HERE / name / WEIGHTS).items()}, folder
 
 
+def _pretrained(model_class: Any, folder: Path, manifest: dict[str, Any]) -> Any:
+    model = model_class.from_pretrained(folder, dtype=torch.float32)
+    model.config.name_or_path = manifest["base_model"]["repo"]  # the folder's path would be saved in checkpoints
+    return model
+
+
 @quiet_loading()
 def builtin_grounder() -> tuple[OwlViTGrounder, PreTrainedTokenizerBase]:
     """OWL-ViT with this project's heads, and its tokenizer."""
     manifest, heads, base = _read("grounder")
-    detector = OwlViTForObjectDetection.from_pretrained(base, dtype=torch.float32)
+    detector = _pretrained(OwlViTForObjectDetection, base, manifest)
     grounder = OwlViTGrounder(OwlViTGrounderConfig(detector_config=detector.config, **manifest["config"]), detector)
     grounder.load_state_dict(heads, strict=False)
     return grounder, AutoTokenizer.from_pretrained(base)
@@ -66,7 +72,7 @@ def builtin_grounder() -> tuple[OwlViTGrounder, PreTrainedTokenizerBase]:
 def builtin_linker() -> tuple[Linker, PreTrainedTokenizerBase]:
     """This project's linker with SigLIP, and SigLIP's tokenizer in the form that needs no sentencepiece."""
     manifest, trained, base = _read("linker")
-    matcher = SiglipModel.from_pretrained(base, dtype=torch.float32)
+    matcher = _pretrained(SiglipModel, base, manifest)
     linker = Linker(LinkerConfig(matcher_config=matcher.config, **manifest["config"]), matcher)
     linker.load_state_dict(trained, strict=False)
     return linker, PreTrainedTokenizerFast.from_pretrained(base)
@@ -74,7 +80,7 @@ def builtin_linker() -> tuple[Linker, PreTrainedTokenizerBase]:
 
 def _assemble(name: str, images: bool, folder: Path) -> None:
     manifest, trained, base = _read(name)
-    encoder = AutoModel.from_pretrained(base, dtype=torch.float32)
+    encoder = _pretrained(AutoModel, base, manifest)
     model = MnerModel(MnerConfig(encoder_config=encoder.config, **manifest["config"]), encoder)
     weights = {key: weight for key, weight in model.state_dict().items() if key.startswith("encoder.")}
     for layer in [key.removesuffix(".lora_A.weight") for key in trained if key.endswith(".lora_A.weight")]:

@@ -4,12 +4,22 @@ import string
 
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
-from transformers import AutoConfig, AutoModel, OwlViTConfig, OwlViTForObjectDetection, PreTrainedTokenizerFast
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    OwlViTConfig,
+    OwlViTForObjectDetection,
+    PreTrainedTokenizerFast,
+    SiglipConfig,
+    SiglipModel,
+)
 
 from mner import MnerConfig, MnerModel, MnerPipeline, MnerProcessor
 from mner.modeling.grounders.grounder_configs import OneStageGrounderConfig, OwlViTGrounderConfig
 from mner.modeling.grounders.grounder_one_stage import OneStageGrounder
 from mner.modeling.grounders.grounder_owlvit import OwlViTGrounder
+from mner.modeling.linker.linker_config import LinkerConfig
+from mner.modeling.linker.modeling_linker import Linker
 from support.corpora import VOCABULARY
 
 CHARACTERS = string.ascii_lowercase + string.digits + string.punctuation
@@ -18,6 +28,14 @@ TOKENS = list(
 )
 SIZES = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
 QUERIES = {"PER": "person", "LOC": "location of a town", "ORG": "firm"}
+CUE_WEIGHTS = {
+    "written_likeness": 6,
+    "cue_person": 5,
+    "named_here": 3,
+    "first_logo": 2,
+    "look_lead": 0.01,
+    "prior": 0.1,
+}
 
 
 def tokenizer():
@@ -56,7 +74,35 @@ def grounder(kind="owlvit", **settings):
     return OneStageGrounder(OneStageGrounderConfig(phrase_config=encoder_config(), **sizes | settings)).eval()
 
 
-def pipeline(encoder="bert", grounder_kind=None, max_length=256, queries=QUERIES, keep_urls=False, **settings):
+def matcher_config():
+    text = SIZES | {"vocab_size": len(TOKENS), "max_position_embeddings": 16, "bos_token_id": 2, "eos_token_id": 3}
+    return SiglipConfig(text_config=text, vision_config=SIZES | {"image_size": 32, "patch_size": 16})
+
+
+def linker_with(weights, bias=-4.0):
+    """Its logit is `bias` plus each named feature times its weight."""
+    sizes = {"members": 1, "member_size": 1, "prior_size": 64, "cohort_size": 4, "crop_size": 32}
+    made = Linker(LinkerConfig(matcher_config=matcher_config(), features=list(weights), **sizes)).eval()
+    with torch.no_grad():
+        made.scorer.hidden.weight[0, 0] = torch.tensor(list(weights.values()))
+        made.scorer.hidden.bias.fill_(50)  # far from zero, GELU changes nothing
+        made.scorer.output.weight.fill_(1)
+        made.scorer.output.bias.fill_(bias - 50)
+        made.cohort.weight.copy_(torch.nn.functional.normalize(torch.randn(4, 32), dim=-1))
+        made.prior.weight.normal_(std=0.3)
+    return made
+
+
+def pipeline(
+    encoder="bert",
+    grounder_kind=None,
+    max_length=256,
+    queries=QUERIES,
+    keep_urls=False,
+    linker=False,
+    running_text=False,
+    **settings,
+):
     torch.manual_seed(0)
     found = grounder_kind and grounder(grounder_kind)
     sizes = {
@@ -68,20 +114,29 @@ def pipeline(encoder="bert", grounder_kind=None, max_length=256, queries=QUERIES
     config = MnerConfig(encoder_config=encoder_config(encoder), entity_types=list(queries), **sizes | settings)
     model = MnerModel(config)
     processor = MnerProcessor(
-        tokenizer(), list(queries.values()), encoding=config.encoding, max_length=max_length, keep_urls=keep_urls
+        tokenizer(),
+        list(queries.values()),
+        encoding=config.encoding,
+        max_length=max_length,
+        keep_urls=keep_urls,
+        running_text=running_text,
     )
     if found:
         model.set_grounder(found)
         processor.set_grounder_tokenizer(tokenizer())
+    if linker:
+        model.set_linker(linker_with(CUE_WEIGHTS if linker is True else linker))
+        processor.set_matcher_tokenizer(tokenizer())
     return MnerPipeline(model, processor=processor, device="cpu")
 
 
 def save_pretrained_parts(folder):
-    """What a recipe names as `encoder` and `detector`."""
+    """What a recipe names as `encoder`, `detector` and `matcher`."""
     torch.manual_seed(0)
     parts = {
         "encoder": AutoModel.from_config(encoder_config()),
         "detector": OwlViTForObjectDetection(detector_config()),
+        "matcher": SiglipModel(matcher_config()),
     }
     for name, model in parts.items():
         model.save_pretrained(folder / name)

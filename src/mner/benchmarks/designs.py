@@ -40,7 +40,7 @@ def training_steps(ner: MnerPipeline, texts: list[str]) -> Any:
 
 
 def encoding_speed(texts: list[str], model: str, rounds: int) -> dict[str, Any]:
-    source = load_pipeline(model, device="cpu")
+    source = load_pipeline(model, images=False, device="cpu")
     designs = {
         "shared": variant(source),
         "joint": variant(source, encoding="joint"),

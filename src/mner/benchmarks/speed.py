@@ -21,13 +21,13 @@ def peer_system(name: str, batch_size: int = 1) -> Any:
     return pipeline("token-classification", name, aggregation_strategy="simple", batch_size=batch_size, device="cpu")
 
 
-def own_system(model: str, backend: str) -> System:
-    return load_pipeline(model, backend=backend, device="cpu")
+def own_system(model: str, backend: str, images: bool = True) -> System:
+    return load_pipeline(model, images, backend=backend, device="cpu")
 
 
 def share_outside_matrix_products(model: str, posts: list[Any]) -> float:
     """The percentage of a torch call's time that is not spent in the encoders' linear layers."""
-    ner, inside = load_pipeline(model, device="cpu"), [0.0]
+    ner, inside = load_pipeline(model, not isinstance(posts[0], str), device="cpu"), [0.0]
     ner(posts[:1])
 
     def clock(sign: int, *_: Any) -> None:
@@ -48,7 +48,9 @@ def text_speed(
     tagger(probe[:2])
     trials = interleave({str(size): partial(tagger, probe, batch_size=size) for size in PEER_BATCH_SIZES}, 1)
     best = int(min(trials, key=trials.__getitem__))
-    ours = {f"{model} {backend}": partial(own_system, model, backend) for model in models for backend in backends}
+    ours = {
+        f"{model} {backend}": partial(own_system, model, backend, False) for model in models for backend in backends
+    }
     for make in ours.values():
         make()  # exports happen here, outside the processes whose memory is measured
     results = compare({"peer": partial(peer_system, peer, best), **ours}, texts, texts[:SINGLE_TEXTS], rounds)

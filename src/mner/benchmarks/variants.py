@@ -24,7 +24,7 @@ def variant(source: MnerPipeline, types: int = 4, **settings: Any) -> MnerPipeli
 
 def published_design(model: str) -> MnerPipeline:
     """MRC-MNER as published: `joint`, the one-stage grounder on Darknet-53, and 4 x 4 ResNet-152 crops."""
-    source = load_pipeline(model, device="cpu")
+    source = load_pipeline(model, images=False, device="cpu")
     phrases = BertConfig(vocab_size=len(source.processor.tokenizer))
     grounder = OneStageGrounder(OneStageGrounderConfig(phrase_config=phrases, crop_backbone="resnet152"))
     sizes = {"reader_size": 512, "match_size": 1024, "region_size": grounder.region_size}

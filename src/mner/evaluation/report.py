@@ -17,9 +17,20 @@ def format_report(result: dict[str, Any]) -> str:
     lines = [f"{result['model']} on {result['corpus']}, {result['split']}", ""]
     overall = {key: result[key] for key in next(iter(result["by_type"].values()), ("precision", "recall", "f1"))}
     lines += _table("type", result["by_type"] | {"(all)": overall})
-    for key, title in (("by_length", "words"), ("by_nesting", "nesting"), ("grounded", "with boxes")):
+    for key, title in (
+        ("by_length", "words"),
+        ("by_nesting", "nesting"),
+        ("grounded", "with boxes"),
+        ("watch", "spotted"),
+    ):
         if key in result:
             lines += _table(title, result[key])
+    if boxes := result.get("boxes"):
+        overall = {key: boxes[key] for key in ("precision", "recall", "f1", "boxes", "gold")}
+        lines += _table("boxes by type", boxes["by_type"] | {"(all)": overall})
+        for key in ("by_cue", "by_group", "by_score"):
+            lines += _table(f"boxes {key.replace('_', ' ')}", boxes[key]) if boxes[key] else []
+        lines.append(f"percent of entities other than PER with a box: {boxes['percent_of_non_persons_boxed']:.1f}")
     for key in ("error_counts", "baselines"):
         if key in result:
             counts = ", ".join(f"{name} {value:g}" for name, value in result[key].items())

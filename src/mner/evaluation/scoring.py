@@ -8,7 +8,9 @@ from tqdm.auto import tqdm
 
 from ..data.corpora.rows import Row
 from ..data.row_images import check_images, has_image
+from ..inference.pipeline_mner import PortablePipeline
 from .analysis import analyse
+from .box_metrics import box_scores
 from .grounded_metrics import grounded_scores, without_boxes_below
 from .metrics import span_scores
 
@@ -23,7 +25,7 @@ def marked_in(row: Row, entities: list[Row]) -> list[Row]:
     return [entity for entity in entities if marked is None or entity["type"] in marked]
 
 
-def predict_rows(ner: Any, rows: Sequence[Row], **options: Any) -> list[list[Row]]:
+def predict_rows(ner: PortablePipeline, rows: Sequence[Row], **options: Any) -> list[list[Row]]:
     """The pipeline's entities, with the type under the key that corpora use."""
     found = tqdm(ner(iter(rows), **options), total=len(rows), desc="Tagging", unit="post", leave=False)
     typed = [[entity | {"type": entity["entity_group"]} for entity in entities] for entities in found]
@@ -35,13 +37,15 @@ def shuffle_images(rows: Sequence[Row], seed: int) -> list[Row]:
     return [row | {"image": image} for row, image in zip(rows, images, strict=True)]
 
 
-def score_posts(ner: Any, rows: list[Row], allow_missing_images: bool = False) -> dict[str, Any]:
+def score_posts(ner: PortablePipeline, rows: list[Row], allow_missing_images: bool = False) -> dict[str, Any]:
     """Span scores and their analysis, and the grounded scores where the posts have images and gold boxes."""
-    config = ner.model.config
+    config, labels = ner.model.config, ner.options().labels
+    types = [label.name for label in labels] if labels else config.entity_types
     gold_types = {entity["type"] for row in rows for entity in row["entities"]}
-    if gold_types and gold_types.isdisjoint(config.entity_types):
-        raise ValueError(f"the corpus has the types {sorted(gold_types)}, and the model {config.entity_types}")
-    grounded = ner.region_finder is not None and has_boxes(rows) and any(map(has_image, rows))
+    if gold_types and gold_types.isdisjoint(types):
+        raise ValueError(f"the corpus has the types {sorted(gold_types)}, and the model {types}")
+    tells = any("visible" in entity for row in rows for entity in row["entities"])
+    grounded = ner.region_finder is not None and (has_boxes(rows) or tells) and any(map(has_image, rows))
     if config.fusion or grounded:
         check_images(rows, allow_missing_images)
     else:
@@ -51,4 +55,5 @@ def score_posts(ner: Any, rows: list[Row], allow_missing_images: bool = False) -
     if grounded:
         scores["grounded"] = grounded_scores(found, gold)
         scores["grounded"]["gmner_never_a_box"] = grounded_scores(without_boxes_below(found, 2), gold)["gmner"]
+        scores["boxes"] = box_scores(rows, found)
     return scores

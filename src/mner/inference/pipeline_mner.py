@@ -83,6 +83,9 @@ class PortablePipeline(Pipeline):
         self.check_takes_labels()
         return self.span_finder
 
+    def _notice(self, texts: list[str]) -> None:
+        """A hook: these texts are about to be read."""
+
     def options(self, **given: Any) -> CallOptions:
         given = {name: value for name, value in given.items() if value is not None}
         options = CallOptions.resolve(self.model.config, self.defaults | given)
@@ -91,7 +94,7 @@ class PortablePipeline(Pipeline):
         return options
 
     def __call__(self, inputs: Any = _MISSING, image: Any = None, *, text: Any = _MISSING, **options: Any) -> Any:
-        """One post gives its entities, a list or a pandas Series gives a list of those, and any other iterable an iterator.
+        """One post gives its entities, a list or a Series a list of those, and any other iterable an iterator.
 
         Args:
             inputs: a post is a string, or a dict with `text` or `words`, and perhaps `image` and `labels`.
@@ -189,6 +192,7 @@ class PortablePipeline(Pipeline):
             prompts = finder.embed(self.processor.visual_prompts)
             found = {number: finder.regions(own[min(own)], prompts, config.num_regions) for number, own in images}
             regions = [found.get(number) for number in range(len(posts))]
+        self._notice([post.text for post in posts])
         read = self._read(posts, options, regions)
         for number, pictures in images:
             add_boxes(self._boxes(), posts[number].text, *read[number], pictures, options.box_threshold)

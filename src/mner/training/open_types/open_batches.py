@@ -1,4 +1,4 @@
-"""Batches for the open reader. Each has its own labels: those that its posts mark, and the other posts' as negatives."""
+"""Batches for the open reader. Each has its own labels: those that a post marks, and the others' as negatives."""
 
 import random
 from collections import Counter
