@@ -3,10 +3,32 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate
+from numbers import Real
 from typing import Any
+
+import numpy
 
 MAX_TEXT_CHARACTERS = 2_000_000
 _FORMS = 'a post is a string, {"text": ..., "image": ...} or {"words": [...], "image": ...}'
+
+
+def is_empty_cell(value: object) -> bool:
+    """None, a blank string, or what a data frame holds for a missing value: NaN or pandas' NA."""
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or (isinstance(value, Real) and value != value) or type(value).__name__ == "NAType"
+
+
+def _without_empty_cells(image: Any) -> Any:
+    """Only a list's last cells are dropped, so that `image_index` still indexes the caller's list."""
+    if isinstance(image, numpy.ndarray) and image.ndim == 1 and image.dtype.kind in "OU":  # a data frame's list cell
+        image = image.tolist()
+    if not isinstance(image, list | tuple):
+        return None if is_empty_cell(image) else image
+    images = list(image)
+    while images and is_empty_cell(images[-1]):
+        images.pop()
+    return images or None
 
 
 @dataclass
@@ -15,6 +37,10 @@ class Post:
     image: Any = None
     word_starts: list[int] | None = None  # set when the caller split the words; one more entry than words
     labels: Any = None  # the types to find in this post, in place of the call's
+
+    def __post_init__(self) -> None:
+        self.image = _without_empty_cells(self.image)
+        self.labels = None if is_empty_cell(self.labels) else self.labels
 
     @property
     def images(self) -> list[Any]:

@@ -1,14 +1,22 @@
+import asyncio
 import io
+import socketserver
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
+import numpy
+import pandas
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageFile
 
 from mner.modeling.grounders.grounder_configs import OneStageGrounderConfig
 from mner.processing import images
 from mner.processing.images import ImageError, load_image
 from mner.processing.pixels import fit_square
+from mner.processing.posts import as_post
 from support.corpora import picture
 from support.servers import serving
 
@@ -41,8 +49,8 @@ def test_an_animation_gives_its_first_frame():
 def test_a_large_jpeg_is_decoded_small_and_keeps_its_shown_size():
     exif = Image.Exif()
     exif[0x0112] = 6
-    found = load_image(encoded(Image.new("RGB", (8000, 6000)), "JPEG", exif=exif), min_side=300)
-    assert (found.size, found.image.size) == ((6000, 8000), (750, 1000))
+    found = load_image(encoded(Image.new("RGB", (800, 600)), "JPEG", exif=exif), min_side=30)
+    assert (found.size, found.image.size) == ((600, 800), (75, 100))
 
 
 def test_letterboxed_boxes_return_to_their_pixels():
@@ -83,3 +91,132 @@ def test_urls_have_a_size_cap_and_a_timeout(monkeypatch):
             monkeypatch.setattr(images, "URL_TIMEOUT_SECONDS", 0.1 if path == "/slow" else 15)
             with pytest.raises(ImageError, match=cause):
                 load_image(address + path)
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "PNG", "WEBP"])
+@pytest.mark.parametrize("opened", [False, True])
+def test_a_turned_image_is_as_a_viewer_shows_it(kind, opened):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    data = encoded(picture(), kind, exif=exif, lossless=True)
+    source, upright = Image.open(io.BytesIO(data)) if opened else data, picture().rotate(-90, expand=True)
+    for found in (load_image(source), load_image(source)):
+        assert (found.size, found.image.tobytes()) == ((48, 64), upright.tobytes())
+
+
+@pytest.mark.parametrize(("dtype", "white"), [("f4", 1), ("f4", 255), ("f4", 9000), ("i4", 65535), ("i4", 255 << 23)])
+def test_32_bit_grey_is_as_its_8_bit_copy(dtype, white):
+    grey = numpy.array(picture().convert("L"))
+    found = load_image(encoded(Image.fromarray((grey / 255 * white).astype(dtype)), "TIFF")).image
+    assert numpy.abs(numpy.array(found)[..., 0] - grey.astype(int)).max() <= 1
+
+
+def test_32_bit_values_below_zero_get_a_message():
+    with pytest.raises(ImageError, match="run from -2.0 to -2.0; save it with 8"):
+        load_image(Image.new("F", (2, 2), -2))
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "P"])
+def test_reducing_by_strips_leaves_no_seam(mode, monkeypatch):
+    monkeypatch.setattr(images, "PIXELS_PER_STRIP", 700)
+    found = load_image(encoded(picture(size=(65, 50)).convert(mode)), min_side=8)
+    assert (found.size, found.image.tobytes()) == ((65, 50), picture(size=(65, 50)).reduce(3).tobytes())
+
+
+@pytest.fixture
+def decoding(monkeypatch):
+    """How many threads were decoding, each time that one began."""
+    active, counts, load = [], [], ImageFile.ImageFile.load
+
+    def slow_load(image):
+        if not image.tile:
+            return load(image)
+        active.append(image)
+        counts.append(len(active))
+        time.sleep(0.02)
+        try:
+            return load(image)
+        finally:
+            active.pop()
+
+    monkeypatch.setattr(ImageFile.ImageFile, "load", slow_load)
+    return counts
+
+
+def test_threads_share_one_pixel_budget(decoding, monkeypatch):
+    monkeypatch.setattr(images, "PIXELS_DECODED_AT_ONCE", 2 * 64 * 48)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(load_image, [encoded(picture())] * 8))
+    assert len(decoding) == 8 and max(decoding) <= 2
+
+
+def test_threads_may_share_a_lazily_opened_image(decoding):
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(load_image, [Image.open(io.BytesIO(encoded(picture())))] * 4))
+    assert (decoding, {one.image.tobytes() for one in found}) == ([1], {picture().tobytes()})
+
+
+def test_a_pillow_without_avif(monkeypatch):
+    Image.init()
+    monkeypatch.delitem(Image.OPEN, "AVIF", raising=False)
+    with pytest.raises(ImageError, match="BMP, TIFF$"):
+        load_image(b"<html>")
+
+
+@contextmanager
+def speaking(answer):
+    """`answer(request)` yields the raw bytes of the reply. Yields the server's address."""
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            with suppress(OSError):
+                for part in answer(self.request.recv(4096).decode()):
+                    self.request.sendall(part)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_address[1]}"
+        finally:
+            server.shutdown()
+
+
+def test_urls_as_people_paste_them_are_fetched_even_in_a_notebook():
+    def answer(request):
+        welcome = request.startswith("GET /in%20Z%C3%BCrich.png ") and "python" not in request.lower()
+        yield b"HTTP/1.0 200 OK\r\n\r\n" + encoded(picture()) if welcome else b"HTTP/1.0 403 No\r\n\r\n"
+
+    async def cell(url):
+        return load_image(url)
+
+    with speaking(answer) as address, ThreadPoolExecutor(1) as pool:
+        assert pool.submit(asyncio.run, cell(f"{address}/in Zürich.png")).result().size == (64, 48)
+
+
+def test_the_deadline_and_the_cap_hold_over_redirects(monkeypatch):
+    def answer(request):
+        path = request.split()[1]
+        if path == "/drip":
+            yield b"HTTP/1.0 200 OK\r\n"
+            while not time.sleep(0.02):
+                yield b"X: y\r\n"
+        time.sleep(0.1 * (path == "/slow"))
+        target = {"/slow": b"/slow", "/loop": b"/loop", "/away": b"/endless"}.get(path)
+        yield b"HTTP/1.0 302 Found\r\nLocation: %s\r\n\r\n" % target if target else b"HTTP/1.0 200 OK\r\n\r\n"
+        while True:
+            yield b"x" * 4096
+
+    monkeypatch.setattr(images, "MAX_IMAGE_BYTES", 1000)
+    causes = {"/slow": "timed out", "/drip": "timed out", "/away": "limit of 1,000 bytes", "/loop": "redirects more"}
+    with speaking(answer) as address:
+        for path, cause in causes.items():
+            monkeypatch.setattr(images, "URL_TIMEOUT_SECONDS", 0.3 if cause == "timed out" else 15)
+            with pytest.raises(ImageError, match=cause):
+                load_image(address + path)
+
+
+def test_a_data_frames_empty_cells_are_no_image():
+    cells = [float("nan"), pandas.NA, "", [], "a.png", numpy.array(["a.png", "b.png", None])]
+    frame = pandas.DataFrame({"text": "Bo", "image": pandas.Series(cells, dtype=object)})
+    found = [as_post(row).image for row in frame.to_dict("records")]
+    assert found == [None, None, None, None, "a.png", ["a.png", "b.png"]]
