@@ -1,81 +1,166 @@
 """Tags one post, or a file of posts. A file job that was killed goes on when the same command is run again."""
 
 import json
+import shutil
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from ..data.post_files import PostFile
+from transformers import AutoConfig
+
+from ..data.code_units import encodable, from_utf16
+from ..data.label_tools.label_studio_tasks import LabelStudioTasks
+from ..data.post_files import FORMATS, PostFile
+from ..data.result_tables import ResultTable
+from ..data.tables.cells import Record
+from ..data.text_files import read_lines
 from ..hub.builtin.assemble import resolve_model
 from ..hub.storage import model_identity
 from ..inference.installed_pipeline import load_pipeline
 from ..processing.images import load_image
 from ..processing.posts import Post
-from ..serving.file_job import FileJob, Runner
+from ..serving.file_job import FileJob, Layout, Runner, check_not_input
 from ..serving.journal import Journal
 from ..serving.ray_runner import run_on_ray
 from ..serving.render import render
 from ..serving.row_tagging import tag_chunk
-from .flags import add_pipeline_flags, ending_in, pipeline_options, positive
+from .flags import add_pipeline_flags, boolean, ending_in, pipeline_options, positive
 
 POSTS_ON_A_PAGE = 200
+PIPE = Path("-")
+
+
+def _watch_list(path: Path | None) -> list[str]:
+    names = list(dict.fromkeys(filter(None, map(str.strip, read_lines(path))))) if path else []
+    if path and not names:
+        raise ValueError(f"{path} holds no names; write one a line")
+    return names
+
+
+def _drawable(args: Namespace, text: str, entities: Sequence[Record]) -> list[Record]:
+    if pipeline_options(args).get("offsets") != "utf-16":
+        return list(entities)
+    return [entity | {edge: from_utf16(text, entity[edge]) for edge in ("start", "end")} for entity in entities]
 
 
 def _one_post(args: Namespace) -> int:
-    image = None if args.image is None else load_image(args.image)
-    entities = load_pipeline(args.model, **pipeline_options(args))(args.text, image=image)
-    print(json.dumps(entities, indent=2, ensure_ascii=False))
+    images, watch = [load_image(source) for source in args.image or ()], _watch_list(args.watch)
+    image = images[0] if len(images) == 1 else images or None
+    ner = load_pipeline(args.model, **pipeline_options(args))
+    entities = ner(args.text, image=image)
+    result = {"entities": entities, "spotted": ner.spot(image, watch)} if watch else entities
+    print(json.dumps(encodable(result), indent=2, ensure_ascii=False))
     if args.html:
-        render(args.text, entities, image).save(args.html)
+        render(args.text, _drawable(args, args.text, entities), image).save(args.html)
     return 0
 
 
-def _draw_page(job: FileJob, path: Path, journal: Journal) -> None:
-    rows = list(islice(zip(job.source.records(), journal.results(), strict=True), POSTS_ON_A_PAGE))
-    posts = [job.task(record).post for (_, record), _ in rows]
-    posts = [Post(post.text) if result["error"] else post for post, (_, result) in zip(posts, rows, strict=True)]
-    render(posts, [result["entities"] for _, result in rows]).save(path)
+def _draw_page(args: Namespace, job: FileJob, journal: Journal) -> None:
+    rows = list(islice(job.rows(journal), POSTS_ON_A_PAGE))
+    posts = [Post(row.post.text) if row.error else row.post for row in rows]
+    render(posts, [_drawable(args, row.post.text, row.entities) for row in rows]).save(args.html)
     if job.total > len(rows):
-        print(f"{path} shows the first {len(rows)} posts", file=sys.stderr)
+        print(f"{args.html} shows the first {len(rows)} posts", file=sys.stderr)
 
 
-def _file(args: Namespace) -> int:
-    job = FileJob(
-        PostFile(args.input, args.text_column, args.encoding), args.output, args.image_column, args.fetch_urls
-    )
-    options = pipeline_options(args)
+def _layout(args: Namespace, job: FileJob) -> Layout:
+    if args.format == "table":
+        return job.table(args.explode, args.watch is not None)
+    options, config = pipeline_options(args), AutoConfig.from_pretrained(resolve_model(args.model))
+    types = options.get("entity_types") or options.get("labels") or config.returned_types or config.entity_types
+    return LabelStudioTasks(job.output, list(types), f"mner {Path(args.model).name}", bool(job.image_columns))
+
+
+def _file(args: Namespace, path: Path, output: Path) -> int:
+    (ResultTable if args.format == "table" else LabelStudioTasks).check_suffix(output)
+    check_not_input(output, args.watch)
+    watch, options = _watch_list(args.watch), pipeline_options(args)
+    source = PostFile(path, args.text_column, args.encoding, args.header_line, args.quotes, args.sheet)
+    images_dir = args.images_dir or (Path() if args.input == PIPE else None)
+    job = FileJob(source, output, args.image_column, args.fetch_urls, images_dir)
+    if watch and job.total and not job.image_columns:
+        raise ValueError(f"--watch looks at images, and {path} has no column 'image'; name one with --image_column")
+    layout = _layout(args, job)
     runner: Runner
     if args.ray is None:
-        runner = partial(map, partial(tag_chunk, load_pipeline(args.model, **options)))
+        runner = partial(map, partial(tag_chunk, load_pipeline(args.model, **options), watch=watch))
     else:
-        runner = partial(run_on_ray, model=args.model, options=options, address=args.ray or None, workers=args.workers)
+        cluster = {"address": args.ray or None, "workers": args.workers}
+        runner = partial(run_on_ray, model=args.model, options=options, watch=watch, **cluster)
     decisive = {name: value for name, value in options.items() if name not in ("device", "compile", "batch_size")}
-    model_id = (model_identity(resolve_model(args.model)), decisive)
-    summary = job.run(runner, model_id, args.html and partial(_draw_page, job, args.html))
-    print(f"Wrote {args.output}: {summary}", file=sys.stderr)
+    model_id = (model_identity(resolve_model(args.model)), decisive, watch)
+    summary = job.run(runner, model_id, args.html and partial(_draw_page, args, job), layout)
+    written = "standard output" if args.output == PIPE else args.output
+    config = f" and {layout.config_path}" if isinstance(layout, LabelStudioTasks) else ""
+    print(f"Wrote {written}{config}: {summary}", file=sys.stderr)
     return int(summary.failed > 0)
 
 
-def run(parser: ArgumentParser, arguments: list[str]) -> int | None:
-    parser.add_argument("text", nargs="?", help="one post")
-    parser.add_argument("--image", help="its image: a file or URL")
-    parser.add_argument(
-        "--html", type=ending_in(".html"), help=f"also draw the result on this page (at most {POSTS_ON_A_PAGE} posts)"
-    )
-    parser.add_argument("--input", type=Path, help="posts in .csv, .tsv, .jsonl, .parquet or .txt")
-    parser.add_argument("--output", type=Path, help="the same rows with their entities: .jsonl, .csv or .parquet")
-    parser.add_argument("--text_column", default="text")
-    parser.add_argument("--image_column", help="`image` if there is such a column; paths are relative to the input")
-    parser.add_argument("--encoding", default="utf-8", help="the input's text encoding")
-    parser.add_argument("--fetch_urls", action="store_true", help="download images that the input names by URL")
-    parser.add_argument("--ray", nargs="?", const="", metavar="ADDRESS", help="run on Ray Data; a local Ray by default")
-    parser.add_argument("--workers", type=positive, help="Ray actors, each with its own model")
-    add_pipeline_flags(parser)
-    args = parser.parse_args(arguments)
+def _piped(args: Namespace) -> int:
+    """A job reads its input several times and writes its output whole, so pipes go through files."""
+    with TemporaryDirectory(prefix="mner-") as folder:
+        path = Path(folder, f"input.{args.input_format}") if args.input == PIPE else args.input
+        output = Path(folder, "output.jsonl") if args.output == PIPE else args.output
+        if args.input == PIPE:
+            with path.open("wb") as file:
+                shutil.copyfileobj(sys.stdin.buffer, file)
+        try:
+            status = _file(args, path, output)
+        except ValueError as error:
+            name = f"standard input (--input_format {args.input_format})" if args.input == PIPE else str(path)
+            raise ValueError(str(error).replace(str(path), name)) from error
+        if args.output == PIPE:
+            with output.open("rb") as file:
+                shutil.copyfileobj(file, sys.stdout.buffer)
+    return status
+
+
+def _add_file_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("files of posts").add_argument
+    add("--input", type=Path, help=f"posts in {', '.join(FORMATS)}, perhaps with .gz; - is standard input")
+    add("--output", type=Path, help="the same rows with their entities: .jsonl, .csv or .parquet; - is standard output")
+    add("--explode", action="store_true", help="write a row for each entity")
+    add("--format", choices=("table", "label-studio"), default="table", help="label-studio writes tasks to correct")
+    add("--text_column", default="text", help="a nested one is written as tweet.full_text")
+    add("--image_column", nargs="+", help="one or several; `image` if there is such a column")
+    add("--images_dir", type=Path, help="where image paths start; the input's folder by default")
+    add("--fetch_urls", action="store_true", help="download images that the input names by URL")
+    add("--encoding", default="utf-8", help="the input's text encoding")
+    add("--sheet", help="the sheet of an Excel file; the first by default")
+    add("--header_line", type=positive, help="the line of a table's header, if it is in doubt")
+    add("--quotes", type=boolean, help="whether a table puts cells in quotes, if it is in doubt: true or false")
+    add("--input_format", choices=[suffix[1:] for suffix in FORMATS], default="json", help="of standard input")
+    add("--ray", nargs="?", const="", metavar="ADDRESS", help="run on Ray Data; a local Ray by default")
+    add("--workers", type=positive, help="Ray actors, each with its own model")
+
+
+def _check(parser: ArgumentParser, args: Namespace) -> None:
     if (args.text is None) == (args.input is None) or (args.input is None) != (args.output is None):
         parser.error("give one post as TEXT, or a file with --input and --output")
     if args.image and args.input or args.text is not None and args.ray is not None or args.workers and args.ray is None:
         parser.error("--image goes with TEXT, --ray with --input, and --workers with --ray")
-    return _file(args) if args.input else _one_post(args)
+    if args.input is None and (args.explode or args.format != "table" or (args.watch and not args.image)):
+        parser.error("--explode and --format go with --input, and --watch needs an image")
+    in_utf16 = pipeline_options(args).get("offsets") == "utf-16"
+    if args.format == "label-studio" and (args.explode or args.watch or in_utf16 or args.output == PIPE):
+        parser.error("--format label-studio writes a file, and takes none of --explode, --watch and --offsets utf-16")
+
+
+def run(parser: ArgumentParser, arguments: list[str]) -> int | None:
+    parser.add_argument("text", nargs="?", help="one post")
+    parser.add_argument("--image", action="append", help="its image: a file or URL; repeat the flag for several")
+    parser.add_argument(
+        "--html", type=ending_in(".html"), help=f"also draw the result on this page (at most {POSTS_ON_A_PAGE} posts)"
+    )
+    parser.add_argument("--watch", type=Path, help="names, one a line, to look for in the images; adds `spotted`")
+    _add_file_flags(parser)
+    add_pipeline_flags(parser)
+    args = parser.parse_args(arguments)
+    _check(parser, args)
+    if args.input is None:
+        return _one_post(args)
+    return _piped(args) if PIPE in (args.input, args.output) else _file(args, args.input, args.output)

@@ -1,7 +1,13 @@
+import datetime
+import gzip
+import json
+
+import openpyxl
 import pytest
 
 from mner.data.post_files import PostFile
 from mner.data.result_files import csv_cell
+from mner.data.tables.cells import cell, images_in
 
 ROWS = [["1", "Zoë, in Oslo"], ["2", "two\nlines"]]
 SAVED = {
@@ -12,6 +18,8 @@ SAVED = {
     "header case": 'ID, Text \n1,"Zoë, in Oslo"\n2,"two\nlines"\n',
     "blank rows": '\nid,text\n,\n1,"Zoë, in Oslo"\n\n2,"two\nlines"\n,\n',
     "title": 'Posts of May,\n\nid,text\n1,"Zoë, in Oslo"\n2,"two\nlines"\n',
+    "title with a comma": 'Posts, May\nid;text\n1;Zoë, in Oslo\n2;"two\nlines"\n',
+    "tabs": 'id\ttext\n1\tZoë, in Oslo\n2\t"two\nlines"\n',
 }
 
 
@@ -42,12 +50,81 @@ def test_other_encodings_need_naming(tmp_path, encoding):
         ("p.jsonl", '{"text": "a"}\n{"text": \n', "line 2: not valid JSON"),
         ("p.jsonl", '["a"]\n', "line 1: expected a JSON object"),
         ("p.parquet", "text", "not a Parquet file"),
-        ("p.xlsx", "text", "accepted: .csv"),
+        ("p.xlsx", "text", "not an Excel workbook"),
+        ("p.xls", "text", "accepted: .csv"),
+        ("p.json", '[{"text": "a"},\n3]', "record 2: expected a JSON object"),
+        ("p.json", "[" * 10**5, "line 1: JSON that cannot be read"),
+        ("p.csv", b"text\n" + b"a\n" * 9000 + b"Zo\xeb\n", "line 9002: not utf-8 text"),
+        ("p.csv.gz", gzip.compress(b"text\na\n")[:-9], "not a whole gzip file"),
+        ("p.csv", "id,type,content\n1,photo,Obama\n2,photo,NASA\n3,text,Merkel", "it has 'id', 'type', 'content'"),
+        ("p.csv", ",type,content\n0,text,Merkel", "it has '', 'type', 'content'"),
+        ("p.csv", "tweet\nObama\ntext\nMerkel", "it has 'tweet'"),
+        ("p.csv", 'id,tweet\n1,Obama\n2,"Call; text; or email NASA"', "it has 'id', 'tweet'"),
+        ("p.csv", 'id,tweet\n1,"Ways:\nCall; text; or email"', "it has 'id', 'tweet'"),
+        ("p.csv", "Search field,text\nid,text\n1,a", "line 1 or line 2 may be the header"),
+        ("p.csv", "Search field,text,\n\ntext,id,user\na,1,b", "line 1 or line 3 may be the header"),
+        ("p.txt", "id\ttweet\n1\ta\n", "it has 'id', 'tweet'"),
+        ("p.tsv", 'id\ttext\n1\t"open\n2\tb\n3\tshut"\n', "line 2: a cell that starts with . runs on to line 4"),
+        ("p.tsv", 'id\ttext\n1\t"Yes" he said\n', "line 2: .*--quotes false"),
     ],
+    ids=lambda value: str(value)[:24],
 )
 def test_malformed_files_name_the_place(tmp_path, name, content, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
         read(tmp_path, content, name)
+
+
+def test_flags_settle_what_is_in_doubt(tmp_path):
+    assert read(tmp_path, "Search field,text\nid,text\n1,a", header_line=2) == [["1", "a"]]
+    unquoted = 'id\ttext\n1\t"open\n2\tshut"\n'
+    assert read(tmp_path, unquoted, "p.tsv", quotes=False) == [["1", '"open'], ["2", 'shut"']]
+    assert read(tmp_path, unquoted, "p.tsv", quotes=True) == [["1", "open\n2\tshut"]]
+
+
+def test_a_cell_that_says_text_is_no_header_and_a_skipped_title_is_told(tmp_path, caplog):
+    assert read(tmp_path, "type,text\ntext,a\n") == [["text", "a"]] and not caplog.text
+    assert read(tmp_path, "Exported,May\nid,user,text\n1,b,a\n") == [["1", "b", "a"]]
+    assert "the header is taken to be line 2" in caplog.text
+
+
+def test_excels_unicode_text_is_a_table(tmp_path):
+    assert read(tmp_path, SAVED["tabs"].encode("utf-16"), "posts.txt", encoding="utf-16") == ROWS
+
+
+def test_a_byte_order_mark_that_denies_the_encoding(tmp_path):
+    with pytest.raises(ValueError, match="byte-order mark says UTF-8, not cp1252"):
+        read(tmp_path, SAVED["byte-order mark"], encoding="cp1252")
+
+
+def test_json_arrays_and_gzip(tmp_path):
+    array = json.dumps([{"id": number, "text": text} for number, text in ROWS], indent=1)
+    assert read(tmp_path, array, "p.json") == read(tmp_path, gzip.compress(array.encode()), "p.json.gz") == ROWS
+    assert read(tmp_path, gzip.compress(SAVED["title"].encode()), "P.CSV.GZ") == ROWS
+
+
+def test_an_excel_workbook(tmp_path, caplog):
+    book, day = openpyxl.Workbook(), datetime.datetime(2024, 5, 1)
+    for row in (["Posts of May"], [], ["day", " Text"], [day, "a_x000D_\nb", "note"], [], [None, 2024]):
+        book.active.append(row)
+    book.create_sheet("June").append(["text"])
+    book["June"].append(["c"])
+    book.save(path := tmp_path / "posts.xlsx")
+    assert list(PostFile(path).records()) == [
+        ("row 4", {"day": day, " Text": "a\r\nb", "column 3": "note"}),
+        ("row 6", {"day": None, " Text": "2024", "column 3": None}),
+    ]
+    assert "--sheet chooses among 'Sheet', 'June'" in caplog.text
+    assert list(PostFile(path, sheet="June").records()) == [("row 2", {"text": "c"})]
+    with pytest.raises(ValueError, match="no sheet 'July'; it has 'Sheet', 'June'"):
+        list(PostFile(path, sheet="July").records())
+
+
+def test_nested_cells_and_lists_of_images(tmp_path):
+    record = {"a.b": 1, "tweet": {"full_text": "Bo", "media": [{"url": "a.png"}, {}, {"url": "b.png"}]}}
+    assert [cell(record, name) for name in ("a.b", "tweet.full_text")] == [1, "Bo"]
+    forms = [cell(record, "tweet.media.url"), '["a.png", "b.png"]', "['a.png', 'b.png']", ["a.png", " ", "b.png"]]
+    assert [images_in(form, tmp_path) for form in forms] == [[tmp_path / "a.png", tmp_path / "b.png"]] * 4
+    assert images_in(["[1] a [2]", float("nan")], tmp_path) == [tmp_path / "[1] a [2]"]
 
 
 def test_plain_text_is_a_post_a_line(tmp_path):

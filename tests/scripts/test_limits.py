@@ -1,5 +1,6 @@
 """Input past a limit is refused under a cap on memory and processor time."""
 
+import pytest
 from PIL import Image
 
 from support.processes import python
@@ -21,6 +22,7 @@ for post in ("a " * 10**7, {"text": "Bo", "image": "huge.jpg"}, {"text": "Bo", "
 """
 
 
+@pytest.mark.slow
 def test_oversized_text_file_and_picture(checkpoint, tmp_path):
     with (tmp_path / "huge.jpg").open("wb") as file:
         file.truncate(5 * 2**30)

@@ -1,14 +1,19 @@
 import csv
+import io
 import json
 import signal
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pyarrow
 import pyarrow.parquet
 import pytest
 
+from mner.scripts import predict as command
 from mner.scripts.main import main
+from mner.serving import ray_runner
+from support import tiny
 from support.batches import about, names
 from support.corpora import picture, write_json_lines
 from support.processes import MNER, python
@@ -95,6 +100,77 @@ def test_parquet_keeps_its_types(predict):
     assert list(map(names, written["entities"].to_pylist())) == [FOUND, []]
 
 
+@pytest.mark.parametrize("explode", [[], ["--explode"]])
+def test_offsets_in_a_csv_index_the_cell_as_written(predict, tmp_path, explode):
+    write_json_lines(tmp_path / "in.jsonl", [{"text": f"- \ud83d {POST}"}, {"text": POST}])
+    assert predict("--input", "in.jsonl", "--output", "out.csv", *explode) == 0
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    spans = [(row["text"], one) for row in rows for one in ([row] if explode else json.loads(row["entities"]))]
+    assert [text[int(one["start"]) : int(one["end"])] for text, one in spans].count("Oslo") == 2
+    assert rows[0]["text"] == f"'- \ufffd {POST}"
+
+
+@pytest.mark.parametrize("output", ["out.jsonl", "out.parquet"])
+def test_half_an_emoji_costs_nothing(predict, tmp_path, output):
+    picture().save("a.png")
+    write_json_lines(tmp_path / "in.jsonl", [{"text": f"{POST} \ud83d", "user": {"n": "\ude00"}, "image": "a.png"}])
+    assert predict("--input", "in.jsonl", "--output", output) == 0
+    [row] = read(tmp_path / output) if output == "out.jsonl" else pyarrow.parquet.read_table(output).to_pylist()
+    assert (row["text"][-1], names(row["entities"])[:2]) == ("\ud83d" if output == "out.jsonl" else "\ufffd", FOUND)
+
+
+def test_explode_writes_a_row_an_entity_and_keeps_every_post(predict, tmp_path):
+    picture().save("a.png")
+    write_json_lines(tmp_path / "in.jsonl", [{"text": POST, "score": 7, "image": "a.png"}, {"text": "", "score": 8}])
+    assert predict("--input", "in.jsonl", "--output", "out.parquet", "--explode") == 0
+    assert predict("--input", "in.jsonl", "--output", "out.jsonl") == 0
+    rows, entity = pyarrow.parquet.read_table("out.parquet").to_pylist(), read(tmp_path / "out.jsonl")[0]["entities"][0]
+    assert [(row["post"], row["score"], row["word"]) for row in rows] == [
+        (1, 7, "Ada Quill"),
+        (1, 7, "Oslo"),
+        (2, 8, None),
+    ]
+    assert rows[0].items() >= (entity["box"] | {"mner_score": entity["score"], "entity_group": "PER"}).items()
+
+
+def test_nested_columns_through_pipes(predict, monkeypatch, capsys):
+    def piped(*flags):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(tweet).encode())))
+        return predict("--input", "-", "--output", "-", *flags), capsys.readouterr()
+
+    picture().save("a.png")
+    tweet = {"tweet": {"full_text": POST, "media": [{"url": "a.png"}]}}
+    status, printed = piped("--text_column", "tweet.full_text", "--image_column", "tweet.media.url")
+    row = json.loads(printed.out)
+    assert (status, row["tweet"], names(row["entities"])) == (0, tweet["tweet"], FOUND) and row["entities"][0]["box"]
+    status, printed = piped()
+    assert status == 2 and "standard input" in printed.err and "it has 'tweet', 'tweet.full_text'" in printed.err
+
+
+def test_several_images_in_a_row(predict, tmp_path, ner):
+    picture().save("a.png")
+    picture(colour="white").save("blank.png")
+    (tmp_path / "in.csv").write_text(f"text,one,two\n{POST},blank.png,a.png\n{POST},,a.png\n")
+    assert predict("--input", "in.csv", "--output", "out.jsonl", "--image_column", "one", "two") == 0
+    found, box = [row["entities"][0] for row in read(tmp_path / "out.jsonl")], ner(POST, image="a.png")[0]["box"]
+    assert [(entity["image_index"], entity["box"]) for entity in found] == [(1, box), (0, box)]
+
+
+def test_a_watch_list_adds_what_is_spotted(predict, tmp_path, monkeypatch, capsys):
+    linked = tiny.pipeline(grounder_kind="owlvit", linker=True, box_threshold=0)
+    monkeypatch.setattr(command, "load_pipeline", lambda *_, **__: linked)
+    picture().save("a.png")
+    (tmp_path / "brands.txt").write_text("\ufeffAcme\r\n\r\n Oslo \r\nAcme")
+    (tmp_path / "in.csv").write_text("text,image\n,a.png\n,\n,absent.png\nBo,\n")
+    expected = linked.spot("a.png", ["Acme", "Oslo"])
+    assert predict("--input", "in.csv", "--output", "out.parquet", "--watch", "brands.txt") == 1
+    assert expected and pyarrow.parquet.read_table("out.parquet")["spotted"].to_pylist() == [expected, [], []]
+    assert predict("--input", "in.csv", "--output", "out.jsonl", "--watch", "brands.txt", "--explode") == 1
+    assert [row["word"] for row in read(tmp_path / "out.jsonl") if row["spotted"]] == [one["name"] for one in expected]
+    assert predict("Bo", "--image", "a.png", "--watch", "brands.txt") == 0
+    assert json.loads(capsys.readouterr().out)["spotted"] == expected
+
+
 def test_urls_in_files_need_the_flag(predict, tmp_path):
     picture().save("a.png")
     asked = []
@@ -111,6 +187,7 @@ def test_the_input_is_never_overwritten(predict, tmp_path, capsys):
     assert "is the input" in capsys.readouterr().err and (tmp_path / "in.jsonl").read_text() == before
 
 
+@pytest.mark.slow
 def test_a_killed_job_resumes_with_no_row_lost_or_doubled(many, tmp_path, caplog):
     job = [*many, "--output", str(tmp_path / "resumed.jsonl")]
     python("-c", KILLED_IN_THE_SECOND_CHUNK, *job, status=-signal.SIGKILL)
@@ -122,6 +199,14 @@ def test_a_killed_job_resumes_with_no_row_lost_or_doubled(many, tmp_path, caplog
     assert sorted(path.name for path in tmp_path.iterdir()) == ["many.jsonl", "resumed.jsonl", "whole.jsonl"]
 
 
+def test_a_ray_without_the_private_name_is_started_plainly(monkeypatch, caplog):
+    started = []
+    monkeypatch.setattr(ray_runner, "API_SERVER", "json.JSONDecoder.start_api_server")
+    ray_runner._start_local(SimpleNamespace(init=lambda address, **_: started.append(address)), 1)
+    assert started == ["local"] and "starts with its API server" in caplog.text
+
+
+@pytest.mark.slow
 def test_two_ray_workers_give_the_single_process_output(many, tmp_path, ray_folder):
     python(*MNER, *many, "--output", tmp_path / "ray.jsonl", "--ray", "--workers", 2, RAY_TMPDIR=ray_folder)
     assert main([*many, "--output", str(tmp_path / "one.jsonl")]) == 0

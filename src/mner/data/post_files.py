@@ -1,37 +1,30 @@
-"""Reads files of posts: CSV, TSV, JSON Lines, Parquet and plain text."""
+"""Reads files of posts: CSV, TSV, Excel, JSON, JSON Lines, Parquet and plain text."""
 
 import codecs
-import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet
 
-from ..processing.images import MAX_IMAGE_BYTES
-from .text_files import read_json_lines, read_lines
+from ..processing.posts import is_empty_cell
+from .tables.cells import Record, find_column, nested_names, no_such_column, plain
+from .tables.delimited import DELIMITERS, delimited_rows, is_table
+from .tables.headers import HEADER_WITHIN_ROWS, find_header
+from .tables.sheets import choose_sheet, sheet_rows
+from .text_files import has_utf8_mark, read_json_lines, read_json_records, read_lines
 
-FORMATS = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".txt": "text"}
-DELIMITERS = ",;\t|"
-HEADER_WITHIN_ROWS = 20
+TEXT_FORMATS = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".txt": "text"}
+FORMATS = TEXT_FORMATS | {".parquet": "parquet", ".xlsx": "xlsx"}
 PARQUET_BATCH_ROWS = 256
-Record = dict[str, Any]
+Records = Iterator[tuple[str, Record]]
 
 
-def _plain(name: str) -> str:
-    return " ".join(name.replace("\ufeff", "").split()).casefold()
-
-
-def find_column(columns: Sequence[str], wanted: str) -> str | None:
-    """Case and spaces do not matter, unless they are all that tells two columns apart."""
-    if wanted in columns:
-        return wanted
-    found = [column for column in columns if _plain(column) == _plain(wanted)]
-    if len(found) > 1:
-        raise ValueError(f"several columns could be {wanted!r}: {found}; name one exactly")
-    return found[0] if found else None
+def _as_text(value: Any) -> str:
+    return "" if value is None else str(value)
 
 
 @dataclass
@@ -39,10 +32,16 @@ class PostFile:
     path: Path
     text_column: str = "text"
     encoding: str = "utf-8"
+    header_line: int | None = None
+    quotes: bool | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
-        if self.path.suffix.lower() not in FORMATS:
-            raise ValueError(f"{self.path}: unknown kind of file; accepted: {', '.join(FORMATS)}")
+        name = self.path.name.lower()
+        self.suffix = Path(name.removesuffix(".gz")).suffix
+        if self.suffix not in (TEXT_FORMATS if name.endswith(".gz") else FORMATS):
+            accepted = f"{', '.join(FORMATS)}, and the kinds that are text with .gz"
+            raise ValueError(f"{self.path}: unknown kind of file; accepted: {accepted}")
         if not self.path.is_file():
             raise FileNotFoundError(f"the input {self.path} does not exist")
         try:
@@ -51,69 +50,93 @@ class PostFile:
             )
         except LookupError:
             raise ValueError(f"unknown encoding {self.encoding!r}; examples: utf-8, utf-16, cp1252") from None
-        self.format = FORMATS[self.path.suffix.lower()]
+        self.format = FORMATS[self.suffix]
+        if self.format == "text" and (self.header_line or is_table(self.path, self.encoding, self.text_column)):
+            self.format = "csv"
         self.header: list[str] = []  # the columns that the file declares, known once reading has begun
 
-    def records(self) -> Iterator[tuple[str, Record]]:
+    def records(self) -> Records:
         """Each row, after its place in the file. Blank rows are skipped."""
         return getattr(self, f"_{self.format}_records")()
 
-    def no_such_column(self, wanted: str, columns: Sequence[str], flag: str) -> ValueError:
-        found = ", ".join(repr(column[:40]) for column in columns[:30])
-        return ValueError(f"{self.path} has no column {wanted!r}; it has {found or 'none'}. Name one with {flag}")
+    def survey(self, nested: bool) -> tuple[int, list[str], list[str]]:
+        """Reads the whole file: how many rows it has, its columns, and those with the nested ones if asked."""
+        total, columns, names = 0, dict[str, None](), dict[str, None]()
+        for _, record in self.records():
+            total += 1
+            columns.update(dict.fromkeys(record))
+            if nested or total == 1:
+                names.update(dict.fromkeys(nested_names(record)))
+        return total, self.header or list(columns), list(dict.fromkeys([*self.header, *columns, *names]))
 
-    def _text_records(self) -> Iterator[tuple[str, Record]]:
+    def column(self, wanted: str, names: Sequence[str], flag: str) -> str:
+        if (found := find_column(self.path, names, wanted)) is None and names:
+            raise no_such_column(self.path, wanted, names, flag)
+        return found or wanted
+
+    def is_from_excel(self) -> bool:
+        return self.format == "xlsx" or self.encoding != "utf-8-sig" or has_utf8_mark(self.path)
+
+    def _text_records(self) -> Records:
         self.header = [self.text_column]
         for number, line in enumerate(read_lines(self.path, self.encoding), 1):
             if line.strip():
                 yield f"line {number}", {self.text_column: line.rstrip("\n")}
 
-    def _jsonl_records(self) -> Iterator[tuple[str, Record]]:
+    def _jsonl_records(self) -> Records:
         return ((f"line {number}", record) for number, record in read_json_lines(self.path, self.encoding))
 
-    def _parquet_records(self) -> Iterator[tuple[str, Record]]:
+    def _json_records(self) -> Records:
+        return read_json_records(self.path, self.encoding)
+
+    def _parquet_records(self) -> Records:
         try:
             with pyarrow.parquet.ParquetFile(self.path) as file:
                 self.header = file.schema_arrow.names
                 rows = (row for batch in file.iter_batches(PARQUET_BATCH_ROWS) for row in batch.to_pylist())
                 yield from ((f"row {number}", row) for number, row in enumerate(rows, 1))
-        except pyarrow.ArrowException as error:
-            raise ValueError(f"{self.path} is not a Parquet file: {error}") from error
+        except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+            raise ValueError(f"{self.path} is not a Parquet file that can be read: {error}") from error
 
-    def _rows(self, delimiter: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-        csv.field_size_limit(2 * MAX_IMAGE_BYTES)  # a cell may hold a data URI
-        reader = csv.reader(read_lines(self.path, self.encoding, newline=""), delimiter=delimiter, strict=strict)
-        line = 1
-        try:
-            for cells in reader:
-                if any(cell.strip() for cell in cells):
-                    yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            advice = 'a cell that starts with " must end with one, and have those inside it doubled'
-            raise ValueError(f"{self.path}, line {line}: {error}; {advice}") from error
+    @cached_property
+    def _delimiter_and_header(self) -> tuple[str, int]:
+        usual, readings = "," if self.suffix == ".csv" else "\t", {}
+        for mark in sorted(DELIMITERS, key=lambda mark: mark != usual):
+            rows = delimited_rows(self.path, self.encoding, mark, self.quotes, False, self.header_line or 1)
+            readings[mark] = dict(islice(rows, 1 if self.header_line else HEADER_WITHIN_ROWS))
+        return find_header(self.path, readings, self.text_column, "line")
 
-    def _find_header(self) -> tuple[str, int]:
-        """The delimiter and line of the first row that names the text column. What is above it is a title."""
-        delimiters = sorted(DELIMITERS, key=lambda mark: mark != ("\t" if self.path.suffix.lower() == ".tsv" else ","))
-        early = [(mark, *row) for mark in delimiters for row in islice(self._rows(mark, False), HEADER_WITHIN_ROWS)]
-        naming = [row for row in early if any(_plain(cell) == _plain(self.text_column) for cell in row[2])]
-        if not naming:
-            first_wide = min(early, key=lambda row: (sum(map(bool, row[2])) < 2, row[1], -len(row[2])), default=None)
-            raise self.no_such_column(self.text_column, first_wide[2] if first_wide else [], "--text_column")
-        return min(naming, key=lambda row: (row[1], -len(row[2])))[:2]
+    def _csv_records(self) -> Records:
+        delimiter, line = self._delimiter_and_header
+        rows = delimited_rows(self.path, self.encoding, delimiter, self.quotes, first_line=line)
+        return self._under_header(rows, "line", "", f"a text that holds {delimiter!r} must be in quotes")
 
-    def _csv_records(self) -> Iterator[tuple[str, Record]]:
-        delimiter, header_line = self._find_header()
-        rows = (row for row in self._rows(delimiter, True) if row[0] >= header_line)
-        names = next(rows)[1]
-        self.header = [name if name.strip() else f"column {at}" for at, name in enumerate(names, 1)]
+    @cached_property
+    def _sheet_and_header(self) -> tuple[str, int, int]:
+        """Also the width of the first rows, since a column with no name has no cell in the header."""
+        sheet = choose_sheet(self.path, self.sheet)
+        rows = (row for row in sheet_rows(self.path, sheet) if row[0] >= (self.header_line or 1))
+        early = [(at, list(map(_as_text, cells))) for at, cells in islice(rows, HEADER_WITHIN_ROWS)]
+        _, line = find_header(
+            self.path, {sheet: dict(early[:1] if self.header_line else early)}, self.text_column, "row"
+        )
+        return sheet, line, max(len(cells) for at, cells in early if at >= line)
+
+    def _xlsx_records(self) -> Records:
+        sheet, line, width = self._sheet_and_header
+        rows = ((at, cells + [None] * (width - len(cells))) for at, cells in sheet_rows(self.path, sheet) if at >= line)
+        for place, record in self._under_header(rows, "row", None, "give each column a name"):
+            # Excel stores a post such as "2024" as a number.
+            texts = {key: _as_text(value) for key, value in record.items() if plain(key) == plain(self.text_column)}
+            yield place, record | texts
+
+    def _under_header(self, rows: Iterable[tuple[int, list[Any]]], unit: str, blank: Any, advice: str) -> Records:
+        rows = iter(rows)
+        line, names = next(rows)
+        self.header = [f"column {at}" if is_empty_cell(name) else str(name) for at, name in enumerate(names, 1)]
         if twice := [name for name in self.header if self.header.count(name) > 1]:
-            raise ValueError(f"{self.path}, line {header_line}: two columns are called {twice[0]!r}")
+            raise ValueError(f"{self.path}, {unit} {line}: two columns are called {twice[0]!r}")
         for line, cells in rows:
-            if any(cell.strip() for cell in cells[len(names) :]):
-                raise ValueError(
-                    f"{self.path}, line {line}: {len(cells)} cells under {len(names)} columns; "
-                    f"a text that holds {delimiter!r} must be in quotes"
-                )
-            yield f"line {line}", dict(zip(self.header, cells + [""] * len(names), strict=False))
+            if not all(map(is_empty_cell, cells[len(names) :])):
+                raise ValueError(f"{self.path}, {unit} {line}: {len(cells)} cells under {len(names)} columns; {advice}")
+            yield f"{unit} {line}", dict(zip(self.header, cells + [blank] * len(names), strict=False))

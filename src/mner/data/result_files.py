@@ -12,19 +12,11 @@ from typing import Any
 import pyarrow
 import pyarrow.parquet
 
-Record = dict[str, Any]
+from .code_units import encodable
+from .tables.cells import Record
+
 OUTPUT_SUFFIXES = (".jsonl", ".csv", ".parquet")
 ROWS_PER_GROUP = 4096
-BOX = pyarrow.struct([(corner, pyarrow.int32()) for corner in ("xmin", "ymin", "xmax", "ymax")])
-ENTITIES = pyarrow.list_(
-    pyarrow.struct(
-        [
-            *[("entity_group", pyarrow.string()), ("word", pyarrow.string())],
-            *[("start", pyarrow.int32()), ("end", pyarrow.int32()), ("score", pyarrow.float64())],
-            *[("box", BOX), ("box_score", pyarrow.float64())],
-        ]
-    )
-)
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
 
@@ -38,12 +30,21 @@ def to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=_json_text)
 
 
+def looks_like_a_formula(text: str) -> bool:
+    return bool(FORMULA.match(text)) and not NUMBER.fullmatch(text)
+
+
 def csv_cell(value: Any) -> str:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe, which makes it text."""
     if value is None:
         return ""
-    text = to_json(value) if isinstance(value, list | dict | bool) else _json_text(value)
-    return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+    text = encodable(to_json(value) if isinstance(value, list | dict | bool) else _json_text(value))
+    return f"'{text}" if looks_like_a_formula(text) else text
+
+
+def without_apostrophe(text: str) -> str:
+    """Undoes `csv_cell`."""
+    return text[1:] if text.startswith("'") and looks_like_a_formula(text[1:]) else text
 
 
 def write_json_lines(path: Path, rows: Iterable[Record]) -> None:
@@ -53,28 +54,33 @@ def write_json_lines(path: Path, rows: Iterable[Record]) -> None:
 
 
 def write_csv(path: Path, rows: Iterable[Record], columns: list[str], with_bom: bool) -> None:
-    with path.open("w", encoding="utf-8-sig" if with_bom else "utf-8", errors="backslashreplace", newline="") as file:
+    with path.open("w", encoding="utf-8-sig" if with_bom else "utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(csv_cell, columns))
         writer.writerows([csv_cell(row.get(column)) for column in columns] for row in rows)
 
 
 def _groups(rows: Iterable[Record]) -> Iterator[list[Record]]:
-    rows = iter(rows)
+    rows = map(encodable, rows)
     while group := list(islice(rows, ROWS_PER_GROUP)):
         yield group
 
 
-def infer_schema(read: Callable[[], Iterable[Record]], columns: list[str]) -> pyarrow.Schema:
-    """The Parquet types that fit every row."""
-    types = {column: pyarrow.schema([(column, pyarrow.null())]) for column in columns}
-    for group in _groups(read()):
-        for column in columns:
-            try:
+def infer_schema(read: Callable[[], Iterable[Record]], columns: list[str], source: Path) -> pyarrow.Schema:
+    """The Parquet types that fit every row. They are tried here, so that no refusal comes after the tagging."""
+    types = {column: pyarrow.schema([(column, pyarrow.null())]) for column in encodable(columns)}
+    try:
+        for group in _groups(read()):
+            for column in types:
                 found = pyarrow.schema([(column, pyarrow.array([row.get(column) for row in group]).type)])
                 types[column] = pyarrow.unify_schemas([types[column], found], promote_options="permissive")
-            except (pyarrow.ArrowException, OverflowError, UnicodeError) as error:
-                raise ValueError(f"Parquet cannot hold the column {column!r} ({error}); write .jsonl") from error
+        for group in _groups(read()):
+            for column in types:
+                pyarrow.array([row.get(column) for row in group], types[column].field(0).type)
+        for column in types:
+            pyarrow.parquet.write_table(types[column].empty_table(), pyarrow.BufferOutputStream())
+    except (pyarrow.ArrowException, OverflowError) as error:
+        raise ValueError(f"{source}: Parquet cannot hold the column {column!r} ({error}); write .jsonl") from error
     return pyarrow.schema([schema.field(0) for schema in types.values()])
 
 

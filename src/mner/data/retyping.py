@@ -23,7 +23,7 @@ def retype(row: Row) -> Row:
     text, moved = "", {}
     for at, (word, start) in enumerate(zip(words, word_starts(words), strict=False)):
         text += "" if at == 0 or _is_joined(words, at) else " "
-        moved[start], moved[start + len(word)] = len(text), len(text) + len(word)
+        moved |= {start + inside: len(text) + inside for inside in range(len(word) + 1)}
         text += word
     entities = [entity | {"start": moved[entity["start"]], "end": moved[entity["end"]]} for entity in row["entities"]]
     return row | {"text": text, "words": None, "entities": entities}

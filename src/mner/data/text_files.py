@@ -1,44 +1,91 @@
 """Reads text and JSON files, with errors that name the file and the line."""
 
+import codecs
 import gzip
 import json
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 ADVICE = "save it as UTF-8, or give `mner predict` its --encoding"
+GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
+
+
+def open_file(path: Path, mode: str, **options: Any) -> IO[Any]:
+    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **options)  # type: ignore[operator]
+
+
+def has_utf8_mark(path: Path) -> bool:
+    with open_file(path, "rb") as file:
+        return file.read(3) == codecs.BOM_UTF8
+
+
+def _first_undecodable_line(path: Path, encoding: str) -> int:
+    """The decoder reads ahead, so its error has no line. Two ways of mending the text first differ on that line."""
+    with (
+        open_file(path, "rt", encoding=encoding, errors="replace") as marked,
+        open_file(path, "rt", encoding=encoding, errors="ignore") as dropped,
+        suppress(UnicodeError),
+    ):
+        return next((number for number, line in enumerate(marked, 1) if line != dropped.readline()), 1)
+    return 1
 
 
 def read_lines(path: Path, encoding: str = "utf-8-sig", newline: str | None = None) -> Iterator[str]:
-    name = encoding.removesuffix("-sig")
+    name, number = encoding.removesuffix("-sig"), 0
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(
-            path, "rt", encoding=encoding, newline=newline
-        ) as file:
+        if name != "utf-8" and has_utf8_mark(path):
+            raise ValueError(f"{path}, line 1: its byte-order mark says UTF-8, not {name}; leave out --encoding")
+        # surrogatepass lets half an emoji through, as a cut-off post may end in one.
+        with open_file(path, "rt", encoding=encoding, errors="surrogatepass", newline=newline) as file:
             for number, line in enumerate(file, 1):
                 if "\0" in line:
                     raise ValueError(f"{path}, line {number}: it holds NUL bytes, so it is not {name} text; {ADVICE}")
                 yield line
     except UnicodeError as error:
-        raise ValueError(f"{path} is not {name} text ({error}); {ADVICE}") from error
+        raise ValueError(
+            f"{path}, line {_first_undecodable_line(path, encoding)}: not {name} text; {ADVICE}"
+        ) from error
+    except GZIP_ERRORS as error:
+        raise ValueError(f"{path}, line {number + 1}: not a whole gzip file: {error}") from error
 
 
-def read_json(path: Path) -> Any:
+def first_character(path: Path, encoding: str = "utf-8-sig") -> str:
+    return next((line.strip()[0] for line in read_lines(path, encoding) if line.strip()), "")
+
+
+def _parse(text: str, path: Path, first_line: int) -> Any:
     try:
-        return json.loads("".join(read_lines(path)))
+        return json.loads(text.rstrip())
     except json.JSONDecodeError as error:
-        raise ValueError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from error
+        raise ValueError(f"{path}, line {first_line + error.lineno - 1}: not valid JSON: {error.msg}") from error
+    except (RecursionError, ValueError) as error:
+        raise ValueError(f"{path}, line {first_line}: JSON that cannot be read: {error}") from error
+
+
+def _object(value: Any, path: Path, place: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError(f"{path}, {place}: expected a JSON object, got {type(value).__name__}")
+    return value
+
+
+def read_json(path: Path, encoding: str = "utf-8-sig") -> Any:
+    return _parse("".join(read_lines(path, encoding)), path, 1)
 
 
 def read_json_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line number. Blank lines are skipped."""
     for number, line in enumerate(read_lines(path, encoding), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise ValueError(f"{path}, line {number}: not valid JSON: {error.msg}") from error
-        if not isinstance(record, dict):
-            raise ValueError(f"{path}, line {number}: expected a JSON object, got {type(record).__name__}")
-        yield number, record
+        if line.strip():
+            yield number, _object(_parse(line, path, number), path, f"line {number}")
+
+
+def read_json_records(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object of a JSON array or of JSON Lines, after its place. People use the suffix .json for both."""
+    if first_character(path, encoding) != "[":
+        yield from ((f"line {number}", record) for number, record in read_json_lines(path, encoding))
+        return
+    for number, record in enumerate(read_json(path, encoding), 1):
+        yield f"record {number}", _object(record, path, f"record {number}")

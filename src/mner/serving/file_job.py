@@ -1,28 +1,22 @@
 """Tags a file of posts into another, resumably."""
 
-import codecs
 import hashlib
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
-import pyarrow.parquet
 from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
-from ..data.post_files import PostFile, Record, find_column
-from ..data.result_files import (
-    ENTITIES,
-    OUTPUT_SUFFIXES,
-    infer_schema,
-    write_csv,
-    write_json_lines,
-    write_parquet,
-)
-from ..hub.storage import atomic, digest
+from ..data.post_files import PostFile
+from ..data.result_tables import ResultTable, TaggedRow
+from ..data.tables.cells import ABSENT, Record, cell, find_column
+from ..hub.storage import digest
+from ..processing.posts import is_empty_cell
 from .journal import Journal
 from .row_tagging import Result, Task, chunks_of, make_task
 
@@ -33,12 +27,25 @@ ERRORS_SHOWN = 5
 Runner = Callable[[Iterable[list[Task]]], Iterable[list[Result]]]
 
 
+class Layout(Protocol):
+    def write(self, path: Path, rows: Iterable[TaggedRow]) -> None: ...
+
+
 @dataclass
 class Summary:
     rows: int = 0
     entities: int = 0
     failed: int = 0
     first_errors: list[str] = field(default_factory=list)
+
+    def counting(self, rows: Iterable[TaggedRow]) -> Iterator[TaggedRow]:
+        for row in rows:
+            self.rows += 1
+            self.entities += len(row.entities)
+            if row.error is not None:
+                self.failed += 1
+                self.first_errors = [*self.first_errors, f"{row.place}: {row.error}"][:ERRORS_SHOWN]
+            yield row
 
     def __str__(self) -> str:
         head = f"{self.rows:,} rows, {self.entities:,} entities, {self.failed:,} rows with an error"
@@ -52,100 +59,121 @@ def check_not_input(output: Path, *inputs: Path | None) -> None:
         raise ValueError(f"{output} is the input; write to another file")
 
 
+@contextmanager
+def _only_writer(output: Path) -> Iterator[None]:
+    lock = FileLock(f"{output}.lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise FileExistsError(f"another job is writing {output}") from None
+    try:
+        yield
+    finally:
+        lock.release()  # first, because Windows cannot delete an open file
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+
+
+def _version_of(path: Path) -> tuple[int, ...]:
+    stat = path.stat()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
 class FileJob:
     """Making one reads the whole input, so that a malformed file is refused before any work is done."""
 
     def __init__(
-        self, source: PostFile, output: Path, image_column: str | None = None, fetch_urls: bool = False
+        self,
+        source: PostFile,
+        output: Path,
+        image_column: str | Sequence[str] | None = None,
+        fetch_urls: bool = False,
+        images_dir: Path | None = None,
     ) -> None:
-        if output.suffix.lower() not in OUTPUT_SUFFIXES:
-            raise ValueError(f"{output}: unknown kind of output; accepted: {', '.join(OUTPUT_SUFFIXES)}")
         check_not_input(output, source.path)
-        self.source, self.output, self.fetch_urls, self.total = source, output, fetch_urls, 0
-        seen: dict[str, Any] = {}
-        for _, record in source.records():
-            seen.update(dict.fromkeys(record))
-            self.total += 1
-        self.columns = source.header or list(seen)
-        self.text_column = find_column(self.columns, source.text_column)
-        self.image_column = find_column(self.columns, image_column or "image")
-        if self.columns and self.text_column is None:
-            raise source.no_such_column(source.text_column, self.columns, "--text_column")
-        if self.columns and image_column is not None and self.image_column is None:
-            raise source.no_such_column(image_column, self.columns, "--image_column")
-        self.entities_key, self.error_key = self._free_name("entities"), self._free_name("error")
-        self.schema = self._parquet_schema() if output.suffix.lower() == ".parquet" else None
+        self.source, self.output, self.fetch_urls = source, output, fetch_urls
+        self.images_dir = source.path.resolve().parent if images_dir is None else images_dir.resolve()
+        self._version = _version_of(source.path)
+        wanted = [image_column] if isinstance(image_column, str) else list(image_column or ())
+        self.total, self.columns, names = source.survey(any("." in name for name in (source.text_column, *wanted)))
+        self.text_column = source.column(source.text_column, names, "--text_column")
+        usual = [] if wanted else [find_column(source.path, self.columns, "image")]
+        self.image_columns = [source.column(name, names, "--image_column") for name in wanted] + [*filter(None, usual)]
+        texts = (cell(record, self.text_column) for _, record in source.records())
+        if self.total and all(text is ABSENT or is_empty_cell(text) for text in texts):
+            logger.warning(f"{source.path}: the column {self.text_column!r} is empty in every row; see --text_column")
 
-    def _free_name(self, name: str) -> str:
-        free = name
-        while free in self.columns:
-            free = f"mner_{free}"
-        if free != name:
-            logger.warning(f"The input has its own column {name!r}, so ours is called {free!r}")
-        return free
-
-    def _parquet_schema(self) -> pyarrow.Schema:
-        if self.source.format == "parquet":
-            own = pyarrow.parquet.read_schema(self.source.path)
-        else:
-            own = infer_schema(lambda: (record for _, record in self.source.records()), self.columns)
-        return own.append(pyarrow.field(self.entities_key, ENTITIES)).append(pyarrow.field(self.error_key, "string"))
+    def table(self, explode: bool = False, watching: bool = False) -> ResultTable:
+        ResultTable.check_suffix(self.output)
+        return ResultTable(self.source, self.columns, self.text_column, self.output.suffix.lower(), explode, watching)
 
     def task(self, record: Record) -> Task:
-        image = None if self.image_column is None else record.get(self.image_column)
-        task = make_task(record.get(str(self.text_column)), image, self.source.path.resolve().parent, self.fetch_urls)
-        return task if self.text_column in record else Task(task.post, f"the row has no {self.text_column!r}")
+        text, images = cell(record, self.text_column), [cell(record, column) for column in self.image_columns]
+        task = make_task(None if text is ABSENT else text, images, self.images_dir, self.fetch_urls)
+        return Task(task.post, f"the row has no {self.text_column!r}") if text is ABSENT else task
 
-    def _rows(self, journal: Journal, summary: Summary) -> Iterator[Record]:
+    def _check_unchanged(self) -> None:
+        if _version_of(self.source.path) != self._version:
+            raise ValueError(f"{self.source.path} changed while the job ran; run the job again")
+
+    @contextmanager
+    def _same_input(self) -> Iterator[None]:
+        """The input is read several times, and another file's rows must not get this one's results."""
+        try:
+            yield
+        except ValueError:
+            self._check_unchanged()  # the likelier cause
+            raise
+        self._check_unchanged()
+
+    def rows(self, journal: Journal) -> Iterator[TaggedRow]:
         for (place, record), result in zip(self.source.records(), journal.results(), strict=True):
-            summary.rows += 1
-            summary.entities += len(result["entities"])
-            row = record | {self.entities_key: result["entities"]}
-            if result["error"] is not None:
-                summary.failed += 1
-                summary.first_errors = [*summary.first_errors, f"{place}: {result['error']}"][:ERRORS_SHOWN]
-                row[self.error_key] = result["error"]
-            yield row
-
-    def _write(self, path: Path, rows: Iterable[Record]) -> None:
-        if self.schema is not None:
-            write_parquet(path, rows, self.schema)
-        elif self.output.suffix.lower() == ".csv":
-            with self.source.path.open("rb") as file:
-                from_excel = file.read(3) == codecs.BOM_UTF8 or self.source.encoding != "utf-8-sig"
-            write_csv(path, rows, [*self.columns, self.entities_key, self.error_key], with_bom=from_excel)
-        else:
-            write_json_lines(path, rows)
+            found = result["entities"], result.get("spotted", []), result["error"]
+            yield TaggedRow(place, record, self.task(record).post, *found)
 
     def _job_id(self, model_id: object) -> str:
-        with self.source.path.open("rb") as file:
+        source = self.source
+        with source.path.open("rb") as file:
             content = hashlib.file_digest(file, "sha256").digest()
-        return digest(content, self.source.encoding, self.text_column, self.image_column, self.fetch_urls, model_id)
+        reading = (source.encoding, source.header_line, source.quotes, source.sheet, self.text_column)
+        return digest(content, reading, self.image_columns, self.images_dir, self.fetch_urls, model_id)
 
-    def run(self, runner: Runner, model_id: object, on_finish: Callable[[Journal], None] | None = None) -> Summary:
+    def _tag(self, runner: Runner, journal: Journal) -> None:
+        if journal.done:
+            logger.warning(f"Resuming after row {journal.done:,} of {self.total:,}")
+        tasks = (self.task(record) for _, record in islice(self.source.records(), journal.done, None))
+        size = ROWS_PER_IMAGE_CHUNK if self.image_columns else ROWS_PER_CHUNK
+        with tqdm(total=self.total, initial=journal.done, unit="post") as progress:
+            for results in runner(chunks_of(tasks, size)) if journal.done < self.total else ():
+                self._check_unchanged()
+                journal.append(results)
+                progress.update(len(results))
+
+    def run(
+        self,
+        runner: Runner,
+        model_id: object,
+        on_finish: Callable[[Journal], None] | None = None,
+        layout: Layout | None = None,
+    ) -> Summary:
         """`runner` maps chunks to their results, in order. A journal is only continued under the same `model_id`."""
+        layout, summary = layout or self.table(), Summary()
         self.output.parent.mkdir(parents=True, exist_ok=True)
-        lock, summary = FileLock(f"{self.output}.lock", timeout=0), Summary()
-        try:
-            lock.acquire()
-        except Timeout:
-            raise FileExistsError(f"another job is writing {self.output}") from None
-        try:
-            journal = Journal(Path(f"{self.output}.partial"), self._job_id(model_id))
-            if journal.done:
-                logger.warning(f"Resuming after row {journal.done:,} of {self.total:,}")
-            tasks = (self.task(record) for _, record in islice(self.source.records(), journal.done, None))
-            size = ROWS_PER_CHUNK if self.image_column is None else ROWS_PER_IMAGE_CHUNK
-            with tqdm(total=self.total, initial=journal.done, unit="post") as progress:
-                for results in runner(chunks_of(tasks, size)) if journal.done < self.total else ():
-                    journal.append(results)
-                    progress.update(len(results))
-            with atomic(self.output) as draft:
-                self._write(draft, self._rows(journal, summary))
+        draft = Path(f"{self.output}.draft")  # one name, so that a run removes what a killed one left
+        with _only_writer(self.output):
+            draft.unlink(missing_ok=True)
+            with self._same_input():
+                job_id = self._job_id(model_id)
+            journal = Journal(Path(f"{self.output}.partial"), job_id)
+            try:
+                with self._same_input():
+                    self._tag(runner, journal)
+                    layout.write(draft, summary.counting(self.rows(journal)))
+                draft.replace(self.output)
+            finally:
+                draft.unlink(missing_ok=True)
             if on_finish is not None:
-                on_finish(journal)
+                with self._same_input():
+                    on_finish(journal)
             journal.path.unlink()
-        finally:
-            Path(lock.lock_file).unlink(missing_ok=True)
-            lock.release()
         return summary

@@ -1,10 +1,13 @@
 """Runs a file job's chunks on Ray Data, one model an actor."""
 
 import json
+import logging
 import os
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 from unittest import mock
 
@@ -14,29 +17,41 @@ import torch
 from ..inference.installed_pipeline import load_pipeline, needs_extra
 from .row_tagging import Result, Task, tag_chunk
 
+logger = logging.getLogger(__name__)
+API_SERVER = "ray._private.node.Node.start_api_server"
 QUIET = {"log_to_driver": False, "logging_level": "ERROR"}
 
 
 class Tagger:
     """A row of the dataset is a whole chunk, so batches, and with them scores, are those of a single process."""
 
-    def __init__(self, model: str, options: dict[str, Any], threads: int) -> None:
+    def __init__(self, model: str, options: dict[str, Any], threads: int, watch: Sequence[str]) -> None:
         torch.set_num_threads(threads)
-        self.ner = load_pipeline(model, **options)
+        self.ner, self.watch = load_pipeline(model, **options), watch
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, str]:
-        return {"results": json.dumps(tag_chunk(self.ner, pickle.loads(row["tasks"])))}
+        return {"results": json.dumps(tag_chunk(self.ner, pickle.loads(row["tasks"]), self.watch))}
 
 
-def _start_local(ray: Any, cpus: int) -> None:
+def _start_local(ray: ModuleType, cpus: int) -> None:
     # Ray's API server asks the cloud metadata addresses where it runs, even with the dashboard and usage
     # statistics off. No setting stops that, and a job on one machine has no use for the server.
-    with mock.patch("ray._private.node.Node.start_api_server"):
+    # The name is private, so a Ray without it is started in the plain way.
+    with ExitStack() as patches:
+        try:
+            patches.enter_context(mock.patch(API_SERVER))
+        except (ImportError, AttributeError):
+            logger.warning("This Ray starts with its API server, which may ask cloud metadata addresses where it runs")
         ray.init("local", num_cpus=cpus, include_dashboard=False, **QUIET)
 
 
 def run_on_ray(
-    chunks: Iterable[list[Task]], model: str, options: dict[str, Any], address: str | None, workers: int | None
+    chunks: Iterable[list[Task]],
+    model: str,
+    options: dict[str, Any],
+    address: str | None,
+    workers: int | None,
+    watch: Sequence[str] = (),
 ) -> Iterator[list[Result]]:
     """Without an address, starts a Ray on this machine's loopback, and stops it afterwards."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
@@ -66,6 +81,7 @@ def run_on_ray(
                 str(Path(model).resolve()) if Path(model, "config.json").exists() else model,
                 options,
                 threads,
+                watch,
             ),
             compute=ray.data.ActorPoolStrategy(size=workers),
             num_cpus=min(threads, cpus / workers),

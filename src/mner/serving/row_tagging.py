@@ -1,15 +1,17 @@
 """Tags the rows of a file so that one bad row costs only itself."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..processing.images import ImageError, is_data_uri, is_url
-from ..processing.posts import Post, as_post
+from ..data.tables.cells import images_in
+from ..inference.pipeline_mner import PortablePipeline
+from ..processing.images import ImageError, is_url
+from ..processing.posts import Post, as_post, is_empty_cell
 
-Result = dict[str, Any]  # entities, and error or None
+Result = dict[str, Any]  # entities, error or None, and spotted if there is a watch list
 
 
 @dataclass
@@ -19,20 +21,15 @@ class Task:
 
 
 def make_task(text: Any, image: Any, folder: Path, fetch_urls: bool) -> Task:
-    """Image paths are relative to `folder`, and an empty cell is no image."""
+    """`image` is a cell or a list of cells. Paths are relative to `folder`, and an empty cell is no image."""
     try:
-        post = as_post({"text": "" if text is None else text})
+        text = as_post({"text": "" if is_empty_cell(text) else text}).text
     except (TypeError, ValueError) as error:
         return Task(Post(""), str(error).partition(";")[0])
-    if isinstance(image, dict) and image.keys() & {"bytes", "path"}:
-        image = image.get("bytes") or image.get("path")
-    if isinstance(image, str):
-        image = image.strip() or None
-    if is_url(image) and not fetch_urls:
-        return Task(post, f"the image {image[:300]} is a URL; add --fetch_urls to download it")
-    is_path = isinstance(image, str) and not is_url(image) and not is_data_uri(image)
-    post.image = folder / image if is_path else image
-    return Task(post)
+    images = images_in(image, folder)
+    if not fetch_urls and (url := next(filter(is_url, images), None)):
+        return Task(Post(text), f"the image {url[:300]} is a URL; add --fetch_urls to download it")
+    return Task(Post(text, images[0] if len(images) == 1 else images))
 
 
 def chunks_of(tasks: Iterable[Task], size: int) -> Iterator[list[Task]]:
@@ -41,11 +38,19 @@ def chunks_of(tasks: Iterable[Task], size: int) -> Iterator[list[Task]]:
         yield chunk
 
 
-def tag_chunk(ner: Any, tasks: list[Task]) -> list[Result]:
+def tag_chunk(ner: PortablePipeline, tasks: list[Task], watch: Sequence[str] = ()) -> list[Result]:
     errors = [task.error for task in tasks]
 
     def note(at: int, error: ImageError) -> None:
         errors[at] = str(error)
 
+    def spot(at: int) -> list[dict[str, Any]]:
+        try:
+            return ner.spot(tasks[at].post.image, list(watch)) if tasks[at].post.images and not errors[at] else []
+        except ImageError as error:
+            note(at, error)
+            return []
+
     found = ner.tag([task.post for task in tasks], ner.options(), note)
-    return [{"entities": entities, "error": error} for entities, error in zip(found, errors, strict=True)]
+    spotted = [{"spotted": spot(at)} if watch else {} for at in range(len(tasks))]
+    return [{"entities": one, "error": error} | seen for one, error, seen in zip(found, errors, spotted, strict=True)]

@@ -116,6 +116,14 @@ def test_a_dataset_with_class_labels():
         ({"tokens": ["Bo"], "ner_tags": []}, "1 tokens but 0"),
         ({"sentence": WORDS, "ner": [{"index": [0, 2], "type": "ORG"}]}, "gaps"),
         ({"sentence": WORDS, "ner": [{"index": ["0"], "type": "ORG"}]}, "list of whole numbers"),
+        (
+            {"text": "😀 Bo ran", "entities": [{"start": 3, "end": 5, "type": "PER", "text": "Bo"}]},
+            "count UTF-16 units",
+        ),
+        (
+            {"text": "Bo ran", "entities": [{"start": 3, "end": 6, "type": "PER", "word": "Bo"}]},
+            "is 'ran', but says 'Bo'",
+        ),
         ({"tweet": "Bo"}, "no known layout"),
     ],
 )
@@ -123,3 +131,58 @@ def test_bad_records_name_file_and_row(tmp_path, record, cause):
     write_json_lines(tmp_path / "train.jsonl", [{"text": "fine", "entities": []}, record])
     with pytest.raises(ValueError, match=f"train.jsonl, line 2: .*{cause}"):
         load_corpus("own", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1 Ada B-PER\n2 Quill I-PER\n3 7 O\n",
+        "Ada B-PER\u00a0\nQuill I-PER \u00a0\n7 O\u200b\n\u00a0\n",
+        '{"tokens": ["Ada", "Quill", "7"], "ner_tags": ["B-PER\u00a0", "I-PER", "O"]}',
+        '{"text": "Ada Quill 7", "entities": [[0, 10, "PER"], [0, 9, "PER"]]}',
+    ],
+    ids=["an index column", "no-break spaces", "the same in JSON", "a space in the span"],
+)
+def test_untidy_labels_are_the_tidy_ones(tmp_path, content):
+    corpus = corpus_of(tmp_path, content)
+    assert (corpus.rows("train")[0]["text"], entities(corpus)) == ("Ada Quill 7", [[("Ada Quill", "PER")]])
+
+
+def test_utf16_offsets_are_converted_where_the_record_says_so():
+    span = {"start": 3, "end": 6, "type": "PER", "text": "Bo", "boxes": [[1, 2, 3, 4]]}
+    rows = datasets.Dataset.from_list([{"text": "😀 Bo ran", "offsets": "utf-16", "entities": [span]}])
+    assert from_dataset(rows).rows("train")[0]["entities"] == [
+        {"start": 2, "end": 4, "type": "PER", "boxes": [[1, 2, 3, 4]]}
+    ]
+
+
+def test_half_an_emoji_keeps_its_place(tmp_path):
+    assert entities(corpus_of(tmp_path, r'{"text": "\ud83d Bo", "entities": [[2, 4, "PER"]]}')) == [[("Bo", "PER")]]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
+def test_strict_tags_take_effect_in_records(tmp_path, suffix):
+    rows = datasets.Dataset.from_dict({"tokens": [["Bo", "Dov"]], "ner_tags": [["I-PER", "B-PER"]]})
+    (rows.to_json if suffix == "jsonl" else rows.to_parquet)(tmp_path / f"train.{suffix}")
+    assert entities(load_corpus("own", tmp_path, strict_tags=True)) == [[("Dov", "PER")]]
+    assert entities(load_corpus("own", tmp_path)) == [[("Bo", "PER"), ("Dov", "PER")]]
+
+
+def test_a_dataset_with_its_own_source_and_image_keeps_what_is_visible(tmp_path):
+    picture().save(image := tmp_path / "a.png")
+    span = {"start": 0, "end": 2, "type": "PER", "visible": None, "cue": "person"}
+    given = [{"text": "Bo", "entities": [span], "source": "news", "image": str(image)}]
+    export_corpus(from_dataset(datasets.Dataset.from_list(given)).splits, tmp_path / "export")
+    [row] = load_corpus("own", tmp_path / "export").rows("train")
+    assert (row["id"], row["group"], row["entities"]) == ("train, row 1", "news", [span | {"boxes": []}])
+    assert row["image"]["bytes"] == image.read_bytes()
+    with pytest.raises(ValueError, match="holds spans and no tags"):
+        load_corpus("own", tmp_path / "export", strict_tags=True)
+
+
+def test_a_parquet_corpus_is_named_in_its_errors(tmp_path):
+    datasets.Dataset.from_dict({"tokens": [["Bo"]], "ner_tags": [["PER"]]}).to_parquet(tmp_path / "train.parquet")
+    with pytest.raises(ValueError, match="train.parquet, row 1: unknown label"):
+        load_corpus("own", tmp_path)
+    with pytest.raises(ValueError, match="train.parquet is not a Parquet file"):
+        corpus_of(tmp_path, "version https://git-lfs", file="train.parquet")

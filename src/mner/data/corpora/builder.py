@@ -16,11 +16,12 @@ SPLIT_NAMES = {
     "validation": {"dev", "valid", "validation", "val", "testa"},
     "test": {"test", "testb"},
 }
+EXPORT_SUFFIXES = (".json", ".jsonl", ".spacy")
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif")
 
 
 def find_splits(folder: Path) -> dict[str, Path]:
-    """Each split's file, known by a part of its name: train.txt, eng.testa, mrc-ner.dev."""
+    """Each split's file, known by a part of its name: train.txt, eng.testa, mrc-ner.dev. A lone export is train."""
     if not folder.is_dir():
         raise FileNotFoundError(f"the corpus folder {folder} does not exist")
     files = sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith((".", "~")))
@@ -31,6 +32,9 @@ def find_splits(folder: Path) -> dict[str, Path]:
             raise ValueError(f"{folder} has several {split} files, keep one: {', '.join(path.name for path in found)}")
         if found:
             splits[split] = found[0]
+    exports = [path for path in files if path.suffix.lower() in EXPORT_SUFFIXES]
+    if not splits and len(exports) == 1:
+        return {"train": exports[0]}
     if not splits:
         shown = ", ".join(path.name for path in files[:10]) or "no files"
         raise FileNotFoundError(f"{folder} has no train.*, dev.* or test.* file; found {shown}")
@@ -65,7 +69,7 @@ class CorpusBuilder(datasets.GeneratorBasedBuilder):
         self.images = self._index_images(images_dir)
         self.data_hash = content_hash(self.source_files())
         # `datasets` would serve old rows after the files, the images or the reading code had changed.
-        code = content_hash(sorted(Path(__file__).parent.glob("*.py")))
+        code = content_hash(sorted(Path(__file__).parents[1].rglob("*.py")))
         listing = [(str(path), path.stat().st_size) for path in self.images.values()]
         inputs = (type(self).__name__, str(self.folder), self.data_hash, code, listing)
         fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()

@@ -1,24 +1,25 @@
 """The corpora by name, loading one as a `DatasetDict`, and exporting it to Parquet."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import datasets
+import pyarrow
 from datasets.exceptions import DatasetGenerationError
 from datasets.table import embed_table_storage
 
 from ...modeling.base_classes import check_choice
 from ..text_files import read_lines
-from .builder import SPLIT_NAMES, CorpusBuilder, content_hash, find_splits
+from .builder import EXPORT_SUFFIXES, SPLIT_NAMES, CorpusBuilder, content_hash, find_splits
 from .conll import ConllBuilder
 from .flickr import FlickrCaptionsBuilder, FlickrPhrasesBuilder
 from .gmner import GmnerBuilder
-from .records import RecordsBuilder, rows_from_records
-from .rows import POST_FEATURES, Row
+from .records import RecordsBuilder, fitted, rows_from_records
+from .rows import PHRASE_FEATURES, POST_FEATURES, VISIBILITY_FEATURES, Row, trimmed
 from .token_corpora import SCHEMES, TokenBuilder
 from .topic_sheets import FOLDER as TOPICS_FOLDER
 from .topic_sheets import TopicsBuilder
@@ -31,8 +32,8 @@ class OwnDataBuilder(RecordsBuilder, ImagePostsBuilder):
     """JSON records or columns, whichever a file holds."""
 
     def read(self, path: Path) -> Iterator[Row]:
-        first_line = next((line for line in read_lines(path) if line.strip()), "")
-        is_json = path.suffix.lower() in (".json", ".jsonl") or JSON_START.match(first_line)
+        lines = (line for line in read_lines(path) if line.strip())
+        is_json = path.suffix.lower() in EXPORT_SUFFIXES or JSON_START.match(next(lines, ""))
         return (RecordsBuilder if is_json else ImagePostsBuilder).read(self, path)
 
 
@@ -79,35 +80,47 @@ class Corpus:
             raise ValueError(f"the corpus {self.name} has no {split} split; it has {', '.join(map(str, self.splits))}")
         if not len(self.splits[name]):
             raise ValueError(f"the {split} split of the corpus {self.name} is empty")
-        return self.splits[name].to_list()
+        return [trimmed(row) if "entities" in row else row for row in self.splits[name].to_list()]
 
 
-def from_dataset(splits: Any, name: str = "own") -> Corpus:
+def from_dataset(
+    splits: Any, name: str = "own", strict_tags: bool = False, files: Mapping[str, Path] | None = None
+) -> Corpus:
     """A `datasets` dataset in our own columns, or in any record layout, such as `tokens` and `ner_tags`."""
     converted = datasets.DatasetDict()
     for given, rows in ({"train": splits} if isinstance(splits, datasets.Dataset) else splits).items():
         split = next((split for split, aliases in SPLIT_NAMES.items() if given in aliases), given)
-        converted[split] = rows if "source" in rows.features and "image" in rows.features else _convert(rows, split)
+        place = files[given].name if files else split
+        is_ours = any(rows.features.keys() >= ours.keys() for ours in (POST_FEATURES, PHRASE_FEATURES))
+        if is_ours and strict_tags:
+            raise ValueError(f"{place} holds spans and no tags, so --strict_tags needs the corpus's own files")
+        converted[split] = rows if is_ours else _convert(rows, place, strict_tags)
     fingerprint = datasets.fingerprint.Hasher.hash([rows._fingerprint for rows in converted.values()])
     return Corpus(name, converted, fingerprint)
 
 
-def _convert(rows: datasets.Dataset, split: str) -> datasets.Dataset:
+def _convert(rows: datasets.Dataset, place: str, strict_tags: bool) -> datasets.Dataset:
     if isinstance(rows.features.get("image"), datasets.Image):
         rows = rows.cast_column("image", datasets.Image(decode=False))
     names = dict(enumerate(getattr(getattr(rows.features.get("ner_tags"), "feature", None), "names", [])))
     records = rows.to_list()
     for record in records if names else []:
         record["ner_tags"] = [names.get(tag, tag) for tag in record["ner_tags"]]
-    placed = ((f"{split}, row {number}", record) for number, record in enumerate(records, 1))
-    converted = [{name: row[name] for name in POST_FEATURES} for row in rows_from_records(placed)]
-    return datasets.Dataset.from_list(converted, features=POST_FEATURES)
+    placed = ((f"{place}, row {number}", record) for number, record in enumerate(records, 1))
+    converted = list(rows_from_records(placed, strict_tags))
+    tells = any("visible" in entity for row in converted for entity in row["entities"])
+    features = VISIBILITY_FEATURES if tells else POST_FEATURES
+    return datasets.Dataset.from_list([fitted(row, features) for row in converted], features=features)
 
 
-def _load_parquet(name: str, folder: Path) -> Corpus:
-    files = find_splits(folder)
-    splits = datasets.DatasetDict.from_parquet({split: str(path) for split, path in files.items()})
-    return Corpus(name, from_dataset(splits).splits, content_hash(files.values()))
+def _load_parquet(name: str, folder: Path, strict_tags: bool) -> Corpus:
+    files, splits = find_splits(folder), {}
+    for split, path in files.items():
+        try:
+            splits[split] = datasets.Dataset.from_parquet(str(path))
+        except (pyarrow.ArrowException, DatasetGenerationError) as error:
+            raise ValueError(f"{path} is not a Parquet file that can be read: {error.__cause__ or error}") from error
+    return Corpus(name, from_dataset(splits, name, strict_tags, files).splits, content_hash(files.values()))
 
 
 def load_corpus(name: str, data_dir: str | Path, images_dir: str | Path | None = None, **options: Any) -> Corpus:
@@ -115,11 +128,12 @@ def load_corpus(name: str, data_dir: str | Path, images_dir: str | Path | None =
     check_choice("corpus", name, BUILDERS)
     nested = Path(data_dir) / FOLDER_NAMES.get(name, name)
     folder = nested if nested.is_dir() else Path(data_dir)
+    strict_tags = options.get("strict_tags", False)
     for place in (folder / "data", folder):
         if any(place.glob("*.parquet")):
-            return _load_parquet(name, place)
+            return _load_parquet(name, place, strict_tags)
     if (folder / "dataset_dict.json").exists():
-        return from_dataset(datasets.load_from_disk(str(folder)), name)
+        return from_dataset(datasets.load_from_disk(str(folder)), name, strict_tags)
     builder = BUILDERS[name](folder, images_dir, **options)
     try:
         builder.download_and_prepare()

@@ -1,19 +1,26 @@
 """JSON records: the four nested layouts (W2NER, SpERT, OneIE, MRC), character spans, and tagged tokens."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import datasets
 
-from ..text_files import read_json, read_json_lines, read_lines
+from ...processing.images import is_data_uri, read_bytes
+from ...processing.posts import is_empty_cell
+from ..code_units import encodable, from_utf16
+from ..label_tools.tool_records import DOCBIN_SUFFIX, docbin_records, plain_record
+from ..text_files import read_json_records, read_lines
 from .builder import CorpusBuilder
 from .rows import POST_FEATURES, VISIBILITY_FEATURES, Row, text_row, word_row
-from .tags import check_tag, tags_to_spans
+from .tags import clean_tag, stripped, tags_to_spans
 
+logger = logging.getLogger(__name__)
 LAYOUTS = (
     "text + entities (character spans), tokens + ner_tags, sentence + ner (W2NER), tokens + entities (SpERT), "
-    "tokens + entity_mentions (OneIE), context + span_position (MRC)"
+    "tokens + entity_mentions (OneIE), context + span_position (MRC), "
+    "and the exports of Label Studio, doccano and Prodigy"
 )
 Records = Iterable[tuple[str, Any]]  # each with its place in its file
 
@@ -43,50 +50,74 @@ def _w2ner_spans(source: str, items: Any) -> Iterator[tuple[Any, Any, Any]]:
         yield index[0], index[-1] + 1, item["type"]
 
 
-def _tagged_row(source: str, tokens: Any, tags: Any) -> Row:
+def _tagged_row(source: str, tokens: Any, tags: Any, strict: bool) -> Row:
     if len(tokens) != len(tags):
         raise ValueError(f"{source}: {len(tokens)} tokens but {len(tags)} ner_tags")
-    for tag in tags:
-        check_tag(tag, source)
-    return word_row(source, tokens, tags_to_spans(tags))
+    return word_row(source, tokens, tags_to_spans([clean_tag(tag, source) for tag in tags], strict))
 
 
-def _with_visibility(row: Row, record: dict[str, Any], items: list[Any]) -> Row:
-    told = [item for item in items if isinstance(item, dict) and "visible" in item]
-    by_span = dict(zip(_spans(told), told, strict=True))
-    for entity in row["entities"]:
-        if (item := by_span.get((entity["start"], entity["end"], entity["type"]))) is not None:
-            entity |= {"visible": item["visible"], "cue": item.get("cue")}
-    return row | ({"group": str(record["source"])} if "source" in record else {})
+def _letters(text: str) -> str:
+    """Tools differ in the spaces and case of a span's own text, and Label Studio writes a line break as \\n."""
+    return "".join(encodable(text).replace("\\n", "").split()).casefold()
 
 
-def _row(source: str, record: dict[str, Any]) -> Row:
+def _check_words(source: str, text: str, start: int, end: int, item: Any) -> None:
+    stated = item.get("text") or item.get("word") if isinstance(item, dict) else None
+    if isinstance(stated, str) and _letters(stated) != _letters(text[start:end]):
+        is_utf16 = _letters(stated) == _letters(text[from_utf16(text, start) : from_utf16(text, end)])
+        advice = '; its offsets count UTF-16 units, so add "offsets": "utf-16" to the record' * is_utf16
+        raise ValueError(f"{source}: the span {start} to {end} is {text[start:end]!r}, but says {stated!r}{advice}")
+
+
+def _character_row(source: str, record: dict[str, Any], items: list[Any]) -> Row:
+    text, spans = record["text"], list(_spans(items))
+    if record.get("offsets") == "utf-16":
+        spans = [(from_utf16(text, start), from_utf16(text, end), name) for start, end, name in spans]
+    for (start, end, _), item in zip(spans, items, strict=True):
+        if isinstance(text, str) and type(start) is type(end) is int:
+            _check_words(source, text, start, end, item)
+    row = text_row(source, text, spans)
+    entities = {(entity["start"], entity["end"], entity["type"]): entity for entity in row["entities"]}
+    for (start, end, name), item in zip(spans, items, strict=True):
+        if isinstance(item, dict):
+            entity = entities[start, end, stripped(name)]
+            entity["boxes"] += item.get("boxes") or []
+            entity |= {"visible": item["visible"], "cue": item.get("cue")} if "visible" in item else {}
+    return row | ({} if record.get("source") is None else {"group": str(record["source"])})
+
+
+def _row(source: str, record: dict[str, Any], strict: bool) -> Row:
     keys = record.keys()
     if keys >= {"sentence", "ner"}:
         return word_row(source, record["sentence"], _w2ner_spans(source, record["ner"]))
     if keys >= {"tokens", "ner_tags"}:
-        return _tagged_row(source, record["tokens"], record["ner_tags"])
+        return _tagged_row(source, record["tokens"], record["ner_tags"], strict)
     for key in ("entity_mentions", "entities"):
         if keys >= {"tokens", key}:
             return word_row(source, record["tokens"], _spans(record[key]))
     for key in ("entities", "spans", "label"):
         if keys >= {"text", key}:
-            row = text_row(source, record["text"], _spans(record[key]))
-            boxed = [item for item in record[key] or [] if isinstance(item, dict) and item.get("boxes")]
-            boxes = {span: item["boxes"] for span, item in zip(_spans(boxed), boxed, strict=True)}
-            for entity in row["entities"]:
-                entity["boxes"] = boxes.get((entity["start"], entity["end"], entity["type"]), [])
-            return _with_visibility(row, record, record[key] or [])
+            return _character_row(source, record, record[key] or [])
     raise ValueError(f"{source}: no known layout has the keys {list(keys)}; accepted: {LAYOUTS}")
 
 
-def rows_from_records(records: Records) -> Iterator[Row]:
+def _image_of(record: dict[str, Any]) -> Any:
+    if is_data_uri(image := record.get("image")):
+        return {"bytes": read_bytes(image), "path": None}
+    return None if is_empty_cell(image) else image or None
+
+
+def rows_from_records(records: Records, strict: bool = False, folder: Path = Path()) -> Iterator[Row]:
     """MRC files have a record per sentence and type, so their rows come once all is read."""
     sentences: dict[tuple[str, str], tuple[str, list[Any]]] = {}
-    for source, record in records:
+    undone = []
+    for source, given in records:
         try:
-            if "context" not in record:
-                yield _row(source, record) | {"image": record.get("image") or None}
+            if (record := plain_record(source, given, folder)) is None:
+                undone.append(source)
+                continue
+            if "context" not in record or "text" in record and "qas_id" not in record:
+                yield _row(source, record, strict) | {"image": _image_of(record)}
                 continue
             sentence = (str(record["qas_id"]).rpartition(".")[0], record["context"])
             _, spans = sentences.setdefault(sentence, (source, []))
@@ -102,32 +133,35 @@ def rows_from_records(records: Records) -> Iterator[Row]:
             raise ValueError(f"{source}: malformed record: {cause}") from error
     for (_, context), (source, spans) in sentences.items():
         yield word_row(source, context.split(), spans)
+    if undone:
+        logger.warning(
+            f"{len(undone)} posts that were skipped, rejected or never labelled are left out (the first: {undone[0]})"
+        )
 
 
-def first_character(path: Path) -> str:
-    return next((line.strip()[0] for line in read_lines(path) if line.strip()), "")
+def fitted(row: Row, features: datasets.Features) -> Row:
+    """With just the columns of `features`. A post that does not say what is visible shows what has a box."""
+    if "group" in features:
+        row["entities"] = [{"visible": bool(entity["boxes"]), "cue": None} | entity for entity in row["entities"]]
+    return {name: row.get(name) for name in features}
 
 
 def read_records(path: Path) -> Records:
-    """A JSON array or JSON Lines; corpora use the suffix .json for both."""
-    if first_character(path) == "[":
-        return ((f"{path.name}, record {number}", record) for number, record in enumerate(read_json(path), 1))
-    return ((f"{path.name}, line {number}", record) for number, record in read_json_lines(path))
+    records = docbin_records(path) if path.suffix.lower() == DOCBIN_SUFFIX else read_json_records(path)
+    return ((f"{path.name}, {place}", record) for place, record in records)
 
 
 class RecordsBuilder(CorpusBuilder):
     def features(self) -> datasets.Features:
-        tells = any('"visible"' in line for path in self.split_files().values() for line in read_lines(path))
+        texts = [path for path in self.split_files().values() if path.suffix.lower() != DOCBIN_SUFFIX]
+        tells = any('"visible"' in line for path in texts for line in read_lines(path))
         return VISIBILITY_FEATURES if tells else POST_FEATURES
 
     def read(self, path: Path) -> Iterator[Row]:
-        for row in rows_from_records(read_records(path)):
-            if row["image"] is not None:
-                if not isinstance(row["image"], str):
-                    raise ValueError(f"{row['source']}: the image must be a path, got {row['image']!r}")
-                row["image"] = str((Path(self.config.images_dir or path.parent) / row["image"]).resolve())
-            group = row.pop("group", None)
-            if "group" in self.info.features:
-                row["group"] = group
-                row["entities"] = [{"visible": bool(item["boxes"]), "cue": None} | item for item in row["entities"]]
-            yield row
+        folder = Path(self.config.images_dir or path.parent)
+        for row in rows_from_records(read_records(path), self.config.strict_tags, folder):
+            if isinstance(image := row["image"], str):
+                row["image"] = str((folder / image).resolve())
+            elif image is not None and not (isinstance(image, dict) and isinstance(image.get("bytes"), bytes)):
+                raise ValueError(f"{row['source']}: the image must be a path or a data URI, got {image!r:.80}")
+            yield fitted(row, self.info.features)

@@ -6,6 +6,8 @@ from typing import Any
 from datasets import Features, Image, List, Value
 
 from ...processing.posts import word_starts
+from ..code_units import encodable
+from .tags import stripped
 
 Row = dict[str, Any]
 _BOXES = List(List(Value("float32")))
@@ -37,12 +39,25 @@ def is_visible(entity: Row) -> bool | None:
     return bool(entity["boxes"]) or (None if entity.get("visible", False) is None else False)
 
 
+def trimmed(row: Row) -> Row:
+    """With no space at either end of a span, since no prediction has one. Spans that become the same are one."""
+    entities: dict[tuple[int, int, str], Row] = {}
+    for entity in row["entities"]:
+        word = row["text"][entity["start"] : entity["end"]]
+        if word.strip() not in (word, ""):
+            start = entity["start"] + len(word) - len(word.lstrip())
+            entity = entity | {"start": start, "end": start + len(word.strip())}
+        if (key := (entity["start"], entity["end"], entity["type"])) not in entities or entity["boxes"]:
+            entities[key] = entity
+    return row | {"entities": list(entities.values())}
+
+
 def check_span(start: Any, end: Any, name: Any, length: int, unit: str, source: str) -> None:
     if not (type(start) is int and type(end) is int):
         raise ValueError(f"{source}: a span's start and end must be whole numbers, got {start!r} and {end!r}")
     if not 0 <= start < end <= length:
         raise ValueError(f"{source}: the span {start} to {end} is empty or outside its text of {length} {unit}")
-    if not isinstance(name, str) or not name.strip():
+    if not isinstance(name, str) or not stripped(name):
         raise ValueError(f"{source}: unknown label {name!r}; a span's type must be a name")
 
 
@@ -53,11 +68,11 @@ def text_row(source: str, text: Any, spans: Iterable[tuple[Any, Any, Any]]) -> R
     entities = {}
     for start, end, name in spans:
         check_span(start, end, name, len(text), "characters", source)
-        entities[start, end, name.strip()] = {"start": start, "end": end, "type": name.strip(), "boxes": []}
+        entities[start, end, stripped(name)] = {"start": start, "end": end, "type": stripped(name), "boxes": []}
     return {
         "id": source,
         "source": source,
-        "text": text,
+        "text": encodable(text),
         "words": None,
         "entities": [*entities.values()],
         "image": None,
@@ -72,4 +87,4 @@ def word_row(source: str, words: Any, spans: Iterable[tuple[Any, Any, Any]]) -> 
     for start, end, name in spans:
         check_span(start, end, name, len(words), "words", source)
         in_characters.append((starts[start], starts[end] - 1, name))
-    return text_row(source, " ".join(words), in_characters) | {"words": words}
+    return text_row(source, " ".join(words), in_characters) | {"words": encodable(words)}

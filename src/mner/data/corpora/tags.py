@@ -4,11 +4,18 @@ import re
 from collections.abc import Sequence
 
 TAG = re.compile(r"O|[BIESLUM]-\S.*")
+_UNSEEN_ENDS = re.compile(r"^[\s\u200b-\u200f\u2060\ufeff]+|[\s\u200b-\u200f\u2060\ufeff]+$")
 
 
-def check_tag(tag: object, place: str) -> None:
-    if not isinstance(tag, str) or not TAG.fullmatch(tag):
+def stripped(label: str) -> str:
+    return _UNSEEN_ENDS.sub("", label)
+
+
+def clean_tag(tag: object, place: str) -> str:
+    """Without the unseen characters around it, such as a no-break space."""
+    if not isinstance(tag, str) or not TAG.fullmatch(cleaned := stripped(tag)):
         raise ValueError(f"{place}: unknown label {tag!r}; accepted: O, or B-, I-, E-, S-, L-, U- or M- and a type")
+    return cleaned
 
 
 def tags_to_spans(tags: Sequence[str], strict: bool = False) -> list[tuple[int, int, str]]:

@@ -14,6 +14,8 @@ def _scale(root: ElementTree.Element, image: str | None) -> list[float]:
     if image is None or not all(stated):
         return [1.0] * 4
     with Image.open(image) as opened:
+        if opened.format == "TIFF":
+            opened.load()  # which turns it upright
         size = opened.size[::-1] if opened.getexif().get(0x0112) in (5, 6, 7, 8) else opened.size
     return [size[0] / stated[0], size[1] / stated[1]] * 2
 

@@ -1,0 +1,93 @@
+"""Reads a task of Label Studio's JSON export as a record of character spans with boxes."""
+
+import logging
+import math
+from collections import Counter
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from ...processing.images import is_data_uri, is_url, load_image
+from ..tables.cells import Record
+
+logger = logging.getLogger(__name__)
+
+
+def is_task(record: Record) -> bool:
+    return isinstance(record.get("data"), dict) and bool(record.keys() & {"annotations", "predictions"})
+
+
+def _results(task: Record) -> list[Record] | None:
+    """Those of the annotation marked as ground truth, or else of the latest. None if nobody has done the task."""
+    done = [annotation for annotation in task.get("annotations") or () if not annotation.get("was_cancelled")]
+    if not done:
+        return None
+    return max(reversed(done), key=lambda one: (bool(one.get("ground_truth")), one.get("updated_at") or ""))["result"]
+
+
+def _field(data: Record, results: list[Record], usual: tuple[str, ...]) -> Any:
+    """An export names the tag that a region is on, but not the tag's field. They are nearly always named alike."""
+    return next((data[name] for name in (*usual, *(result["to_name"] for result in results)) if name in data), None)
+
+
+def _local_image(address: str, folder: Path) -> str:
+    """Label Studio names files by its own URLs. The longest end of such a path that exists in `folder` is the file."""
+    parts = urlsplit(address)
+    if is_data_uri(address) or not (parts.netloc or address.startswith("/data/")) or Path(address).is_file():
+        return address
+    steps = parse_qs(parts.query).get("d", [unquote(parts.path)])[0].strip("/").split("/")
+    ends = ["/".join(steps[at:]) for at in range(len(steps))]
+    ends += [steps[-1].partition("-")[2]] if "upload" in steps else []  # an upload's name gets a random prefix
+    return next((end for end in ends if (folder / end).is_file()), steps[-1])
+
+
+def _pixels(result: Record, size: tuple[int, int] | None) -> list[float]:
+    """A rectangle is in percent, and may be turned about its first corner."""
+    value, stated = result["value"], (result.get("original_width"), result.get("original_height"))
+    width, height = size or stated
+    x, y = value["x"] * width / 100, value["y"] * height / 100
+    across, down = value["width"] * width / 100, value["height"] * height / 100
+    cos, sin = math.cos(turn := math.radians(value.get("rotation") or 0)), math.sin(turn)
+    corners = [(x + a * cos - d * sin, y + a * sin + d * cos) for a in (0, across) for d in (0, down)]
+    xs, ys = zip(*corners, strict=True)
+    return [round(edge, 2) for edge in (max(0, min(xs)), max(0, min(ys)), min(width, max(xs)), min(height, max(ys)))]
+
+
+def _links(results: list[Record]) -> set[tuple[str, str]]:
+    pairs = [(result["from_id"], result["to_id"]) for result in results if result["type"] == "relation"]
+    return {*pairs, *(pair[::-1] for pair in pairs)}
+
+
+def task_record(source: str, task: Record, folder: Path) -> Record | None:
+    if (results := _results(task)) is None:
+        return None
+    values = [result for result in results if isinstance(result.get("value"), dict)]
+    spans = [result for result in values if result["type"] == "labels" and "start" in result["value"]]
+    drawn = {result.get("id"): result for result in values if result["type"] in ("rectanglelabels", "rectangle")}
+    links = _links(results)
+    linked = {name: box for name, box in drawn.items() if any((span.get("id"), name) in links for span in spans)}
+    if len(linked) < len(drawn):
+        logger.warning(f"{source}: {len(drawn) - len(linked)} boxes are linked to no span, and are left out")
+    if not isinstance(text := _field(task["data"], spans, ("text",)), str):
+        raise ValueError(f"{source}: the task's data has no text; it has {', '.join(task['data'])}")
+
+    # A corpus row has one image: of several, the one with the most boxes.
+    images = _field(task["data"], list(drawn.values()), ("images", "image")) or []
+    images = [images] if isinstance(images, str) else images
+    [(index, _)] = Counter([box.get("item_index") or 0 for box in linked.values()] or [0]).most_common(1)
+    image = _local_image(images[index], folder) if images else None
+    boxes = {name: box for name, box in linked.items() if (box.get("item_index") or 0) == index}
+    file = image if image is None or is_data_uri(image) or is_url(image) else folder / image
+    size = (
+        load_image(file, 1).size if boxes and (is_data_uri(file) or isinstance(file, Path) and file.is_file()) else None
+    )
+    entities = [
+        {key: span["value"].get(key) for key in ("start", "end", "text")}
+        | {
+            "type": label,
+            "boxes": [_pixels(box, size) for name, box in boxes.items() if (span.get("id"), name) in links],
+        }
+        for span in spans
+        for label in span["value"]["labels"]
+    ]
+    return {"text": text, "entities": entities, "image": image}

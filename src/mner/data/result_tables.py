@@ -1,0 +1,110 @@
+"""Lays out tagged posts as a table: a row a post, or a row an entity."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+import pyarrow.parquet
+
+from ..processing.posts import Post
+from .post_files import PostFile
+from .result_files import (
+    OUTPUT_SUFFIXES,
+    infer_schema,
+    looks_like_a_formula,
+    write_csv,
+    write_json_lines,
+    write_parquet,
+)
+from .tables.cells import Record
+
+logger = logging.getLogger(__name__)
+OURS = "mner_"  # goes before a name of ours that the input has too
+CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_TEXT, _WHOLE, _SCORE = pyarrow.string(), pyarrow.int32(), pyarrow.float64()
+_SPAN = {"entity_group": _TEXT, "word": _TEXT, "start": _WHOLE, "end": _WHOLE, "score": _SCORE}
+_CORNERS = dict.fromkeys(CORNERS, _WHOLE)
+_ABOUT_THE_BOX = {"box_score": _SCORE, "box_cue": _TEXT, "image_index": _WHOLE}
+_BOX = {"box": pyarrow.struct(_CORNERS)} | _ABOUT_THE_BOX
+ENTITIES = pyarrow.list_(pyarrow.struct(_SPAN | _BOX))
+SPOTTED = pyarrow.list_(pyarrow.struct({"name": _TEXT} | _BOX))
+EXPLODED = {"post": pyarrow.int64()} | _SPAN | _CORNERS | _ABOUT_THE_BOX
+
+
+@dataclass
+class TaggedRow:
+    place: str
+    record: Record
+    post: Post
+    entities: list[Record]
+    spotted: list[Record]
+    error: str | None
+
+
+class ResultTable:
+    def __init__(
+        self, source: PostFile, columns: list[str], text_column: str, suffix: str, explode: bool, watching: bool
+    ) -> None:
+        self.source, self.columns, self.text_column = source, columns, text_column
+        self.suffix, self.explode = suffix, explode
+        types = EXPLODED if explode else {"entities": ENTITIES}
+        types = types | ({"spotted": pyarrow.bool_() if explode else SPOTTED} if watching else {}) | {"error": _TEXT}
+        self.names = {name: self._free_name(name) for name in types}
+        if suffix == ".parquet":
+            self.schema = self._own_schema()
+            for name, kind in types.items():
+                self.schema = self.schema.append(pyarrow.field(self.names[name], kind))
+
+    @staticmethod
+    def check_suffix(output: Path) -> None:
+        if output.suffix.lower() not in OUTPUT_SUFFIXES:
+            raise ValueError(f"{output}: unknown kind of output; accepted: {', '.join(OUTPUT_SUFFIXES)}")
+
+    def _free_name(self, name: str) -> str:
+        free = name
+        while free in self.columns:
+            free = OURS + free
+        if free != name:
+            logger.warning(f"The input has its own column {name!r}, so ours is called {free!r}")
+        return free
+
+    def _own_schema(self) -> pyarrow.Schema:
+        if self.source.format == "parquet":
+            return pyarrow.parquet.read_schema(self.source.path)
+        return infer_schema(lambda: (record for _, record in self.source.records()), self.columns, self.source.path)
+
+    def _entities(self, row: TaggedRow) -> list[Record]:
+        """In a CSV file offsets index the cell as it is written, with the apostrophe that keeps it from running."""
+        if self.suffix == ".csv" and self.text_column in row.record and looks_like_a_formula(row.post.text):
+            return [entity | {"start": entity["start"] + 1, "end": entity["end"] + 1} for entity in row.entities]
+        return row.entities
+
+    def _results(self, number: int, row: TaggedRow) -> Iterator[dict[str, Any]]:
+        if not self.explode:
+            yield {"entities": self._entities(row), "spotted": row.spotted}
+            return
+        items = [entity | {"spotted": False} for entity in self._entities(row)]
+        items += [seen | {"word": seen["name"], "spotted": True} for seen in row.spotted]
+        for item in items or [{}]:  # a post with nothing in it keeps a row
+            yield item | (item.get("box") or {}) | {"post": number}
+
+    def _records(self, rows: Iterable[TaggedRow]) -> Iterator[Record]:
+        for number, row in enumerate(rows, 1):
+            error = {} if row.error is None else {self.names["error"]: row.error}
+            for result in self._results(number, row):
+                yield (
+                    row.record
+                    | {free: result.get(name) for name, free in self.names.items() if name != "error"}
+                    | error
+                )
+
+    def write(self, path: Path, rows: Iterable[TaggedRow]) -> None:
+        if self.suffix == ".parquet":
+            write_parquet(path, self._records(rows), self.schema)
+        elif self.suffix == ".csv":
+            write_csv(path, self._records(rows), [*self.columns, *self.names.values()], self.source.is_from_excel())
+        else:
+            write_json_lines(path, self._records(rows))

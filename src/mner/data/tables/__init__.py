@@ -1,0 +1,1 @@
+"""Tables of posts: finding the header, reading sheets, and the cells of a row."""

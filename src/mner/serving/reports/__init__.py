@@ -1,0 +1,1 @@
+"""Who and what a tagged file mentions: the counts, and their page."""
