@@ -35,6 +35,13 @@ def link(one, other):
     return {"type": "relation", "from_id": one, "to_id": other, "direction": "right"}
 
 
+def test_what_a_real_label_studio_exported():
+    """Label Studio 1.23 was given our tasks: a turned photo, two photos, and none. Lima was marked in its editor."""
+    places = [("Oslo", "LOC", []), ("Lima", "LOC", [])]
+    boxed = [("Ada Quill", "PER", [[40, 60, 200, 150]]), *places]
+    assert labelled(Path(__file__).parent / "label_studio") == [boxed, boxed, [("Ada Quill", "PER", []), *places]]
+
+
 @pytest.mark.parametrize("address", ["/data/local-files/?d=home/my%20photos/a.png", "/data/upload/3/5f2c91ab-a.png"])
 def test_a_label_studio_export(tmp_path, caplog, address):
     results = [span("bo", 3, 5, "PER"), span("oslo", 10, 14, "LOC"), rectangle("stray", 1, 1, 1, 1)]
@@ -106,7 +113,7 @@ def test_predictions_go_round_the_loop_and_train_a_model_that_gives_boxes(checkp
     assert main(["predict", "--model", checkpoint, *flags]) == 0
     offered = [label.get("value") for label in ElementTree.parse("tasks.config.xml").iterfind("RectangleLabels/Label")]
     tasks = json.loads(Path("tasks.json").read_text())
-    assert (offered, tasks[0]["data"]["id"], tasks[-1]["data"]["images"]) == (ner.model.config.entity_types, 7, [])
+    assert (offered, tasks[0]["data"]["id"], len(tasks[-1]["data"]["images"])) == (ner.model.config.entity_types, 7, 1)
 
     Path("exported").mkdir()
     Path("exported/project.json").write_text(
@@ -116,7 +123,8 @@ def test_predictions_go_round_the_loop_and_train_a_model_that_gives_boxes(checkp
         (e["word"], e["entity_group"], [[*e["box"].values()]] if e["box"] else []) for e in ner(texts[0], "a.jpg")
     ]
     assert labelled("exported")[0] == expected and expected[0][2]
-    assert load_image(load_corpus("own", "exported").rows("train")[0]["image"]).size == (48, 64)
+    rows = load_corpus("own", "exported").rows("train")
+    assert (load_image(rows[0]["image"]).size, rows[-1]["image"]) == ((48, 64), None)
 
     settings = {"init_from": checkpoint, "grounder": "owlvit", "max_steps": 1, "cache_dir": "cache", "dev_share": 0.3}
     mner.train("own-data-small", data_dir="exported", output_dir="trained", **settings)

@@ -143,4 +143,4 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
             tracemalloc.stop()
 
     found = TAGGED["Ada Quill, or Quill"]
-    assert peak(1500) < peak(100) + 30_000
+    assert peak(1500) < 300_000  # the rows themselves would take ten times that

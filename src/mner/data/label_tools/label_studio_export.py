@@ -11,6 +11,8 @@ from ...processing.images import is_data_uri, is_url, load_image
 from ..tables.cells import Record
 
 logger = logging.getLogger(__name__)
+# Stands in a task that has no image, because Label Studio's editor never opens one whose list is empty.
+NO_IMAGE = "data:image/svg+xml,%3Csvg%20xmlns='http://www.w3.org/2000/svg'%20width='800'%20height='1'/%3E"
 
 
 def is_task(record: Record) -> bool:
@@ -75,7 +77,7 @@ def task_record(source: str, task: Record, folder: Path) -> Record | None:
     images = _field(task["data"], list(drawn.values()), ("images", "image")) or []
     images = [images] if isinstance(images, str) else images
     [(index, _)] = Counter([box.get("item_index") or 0 for box in linked.values()] or [0]).most_common(1)
-    image = _local_image(images[index], folder) if images else None
+    image = _local_image(images[index], folder) if images and images[index] != NO_IMAGE else None
     boxes = {name: box for name, box in linked.items() if (box.get("item_index") or 0) == index}
     file = image if image is None or is_data_uri(image) or is_url(image) else folder / image
     size = (

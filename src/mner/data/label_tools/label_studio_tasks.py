@@ -14,6 +14,7 @@ from ..code_units import encodable
 from ..pages import jpeg_uri
 from ..result_tables import CORNERS, TaggedRow
 from ..tables.cells import Record
+from .label_studio_export import NO_IMAGE
 
 logger = logging.getLogger(__name__)
 EMBEDDED_SIDE = 1600
@@ -92,7 +93,7 @@ class LabelStudioTasks:
         }
         data |= {"text": row.post.text} | ({} if error is None else {"error": error})
         if self.with_images:
-            data["images"] = [jpeg_uri(picture.image, EMBEDDED_SIDE, quality=90) for picture in pictures]
+            data["images"] = [jpeg_uri(picture.image, EMBEDDED_SIDE, quality=90) for picture in pictures] or [NO_IMAGE]
         prediction = {"model_version": self.model, "result": list(_predictions(row.entities, pictures))}
         if row.entities:
             prediction["score"] = min(entity["score"] for entity in row.entities)  # to sort the doubtful ones first
