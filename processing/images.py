@@ -1,7 +1,9 @@
 """Opens an image from whatever a caller has, as a viewer would show it."""
 
+import ctypes
 import io
 import math
+import sys
 import threading
 import urllib.request
 from collections.abc import Iterator
@@ -36,6 +38,12 @@ class Picture:
     size: tuple[int, int]
 
 
+def _give_back_memory() -> None:
+    """glibc keeps what a thread has freed for that thread alone, so each would go on holding its largest image."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 class _PixelBudget:
     """Makes a thread wait until those that are decoding leave room for its image."""
 
@@ -50,6 +58,8 @@ class _PixelBudget:
         try:
             yield
         finally:
+            if pixels > PIXELS_PER_STRIP:
+                _give_back_memory()
             with self.changed:
                 self.in_use -= pixels
                 self.changed.notify_all()

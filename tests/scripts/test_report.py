@@ -132,6 +132,13 @@ def test_only_safe_merges_are_made(kind, groups):
     assert names["Trump", "other"].type == "other"
 
 
+def test_among_many_names_initials_need_a_name_that_recurs():
+    counts = {(f"firm{number}", "ORG"): 1 for number in range(50)}
+    counts |= {("Acme Rail", "ORG"): 1, ("AR", "ORG"): 3, ("Ink Trade", "ORG"): 2, ("IT", "ORG"): 1}
+    names = merge_spellings(counts, {})
+    assert [names[word, "ORG"].name for word in ("AR", "IT")] == ["AR", "Ink Trade"]
+
+
 def test_memory_does_not_grow_with_the_rows(tmp_path):
     def peak(rows):
         file = TaggedFile(write_json_lines(tmp_path / "many.jsonl", [{"text": "Ada Quill"} | found] * rows))

@@ -15,6 +15,7 @@ from ...data.tables.delimited import DELIMITERS, delimited_rows
 Spelling = tuple[str, str]  # as written, and its type
 Aliases = Mapping[str, tuple[str, str | None]]  # by a spelling's key: the name to count it under, and a type or None
 PEOPLE = {"per", "person", "people"}
+MANY_NAMES = 50  # of one type: among more, some name that is written once has any given initials by chance
 SMALL_WORDS = {"of", "the", "and", "for", "de"}
 UNITED_STATES = {"us", "usa", "unitedstates", "unitedstatesofamerica"}  # no rule relates these
 # Spaces and punctuation, but not what carries meaning: 1.5 and 15, 5% and 5, C# and C.
@@ -34,7 +35,11 @@ def _words(spelling: str) -> list[str]:
 
 def _best(forms: Counter[str]) -> str:
     """The spelling to show: words before a hashtag or a handle, capitals before none, then the commonest."""
-    return min(forms, key=lambda form: (form[:1] in "#@", len(form.split()) < 2, form.islower(), -forms[form], form))
+
+    def rank(form: str) -> tuple[object, ...]:
+        return "#" in form[:-1] or "@" in form, len(form.split()) < 2, form.islower(), -forms[form], form
+
+    return min(forms, key=rank)
 
 
 def _is_short_for(short: Sequence[str], full: Sequence[str]) -> bool:
@@ -74,7 +79,9 @@ def _initials(forms: Mapping[str, Counter[str]], words: Mapping[str, list[str]])
                 spelled_out["".join(word[0] for word in kept)].add(key)
     for key in forms:
         if len(spelled_out.get(key, ())) == 1 and any(form.isupper() for form in forms[key]):
-            yield key, min(spelled_out[key])
+            [full] = spelled_out[key]
+            if len(forms) <= MANY_NAMES or forms[full].total() > 1:
+                yield key, full
 
 
 def _merges(forms: Mapping[str, Counter[str]], kind: str) -> dict[str, str]:
