@@ -49,10 +49,11 @@ class _PixelBudget:
 
     def __init__(self) -> None:
         self.in_use, self.changed = 0, threading.Condition()
+        self.next_in_line = threading.Lock()  # so that small images cannot keep a large one waiting
 
     @contextmanager
     def taking(self, pixels: int) -> Iterator[None]:
-        with self.changed:
+        with self.next_in_line, self.changed:
             self.changed.wait_for(lambda: not self.in_use or self.in_use + pixels <= PIXELS_DECODED_AT_ONCE)
             self.in_use += pixels
         try:

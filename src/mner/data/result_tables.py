@@ -86,7 +86,7 @@ class ResultTable:
         if not self.explode:
             yield {"entities": self._entities(row), "spotted": row.spotted}
             return
-        items = [entity | {"spotted": False} for entity in self._entities(row)]
+        items: list[Record] = [entity | {"spotted": False} for entity in self._entities(row)]
         items += [seen | {"word": seen["name"], "spotted": True} for seen in row.spotted]
         for item in items or [{}]:  # a post with nothing in it keeps a row
             yield item | (item.get("box") or {}) | {"post": number}

@@ -20,7 +20,7 @@ def _is_joined(words: list[str], at: int) -> bool:
 def retype(row: Row) -> Row:
     if (words := row["words"]) is None:
         return row
-    text, moved = "", {}
+    text, moved = "", dict[int, int]()
     for at, (word, start) in enumerate(zip(words, word_starts(words), strict=False)):
         text += "" if at == 0 or _is_joined(words, at) else " "
         moved |= {start + inside: len(text) + inside for inside in range(len(word) + 1)}

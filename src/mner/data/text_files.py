@@ -14,7 +14,7 @@ GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
 def open_file(path: Path, mode: str, **options: Any) -> IO[Any]:
-    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **options)  # type: ignore[operator]
+    return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **options)  # type: ignore[return-value]
 
 
 def has_utf8_mark(path: Path) -> bool:

@@ -186,3 +186,9 @@ def test_a_parquet_corpus_is_named_in_its_errors(tmp_path):
         load_corpus("own", tmp_path)
     with pytest.raises(ValueError, match="train.parquet is not a Parquet file"):
         corpus_of(tmp_path, "version https://git-lfs", file="train.parquet")
+
+
+def test_an_export_keeps_the_marked_types(tmp_path):
+    write_json_lines(tmp_path / "btc" / "train.jsonl", [{"tokens": ["Bo"], "entities": []}])
+    export_corpus(load_corpus("btc", tmp_path / "btc").splits, tmp_path / "export")
+    assert load_corpus("own", tmp_path / "export").rows("train")[0]["marked_types"] == ["PER", "LOC", "ORG"]

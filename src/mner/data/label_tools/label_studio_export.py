@@ -45,8 +45,7 @@ def _local_image(address: str, folder: Path) -> str:
 
 def _pixels(result: Record, size: tuple[int, int] | None) -> list[float]:
     """A rectangle is in percent, and may be turned about its first corner."""
-    value, stated = result["value"], (result.get("original_width"), result.get("original_height"))
-    width, height = size or stated
+    value, (width, height) = result["value"], size or (result["original_width"], result["original_height"])
     x, y = value["x"] * width / 100, value["y"] * height / 100
     across, down = value["width"] * width / 100, value["height"] * height / 100
     cos, sin = math.cos(turn := math.radians(value.get("rotation") or 0)), math.sin(turn)

@@ -67,8 +67,8 @@ def _exploded(record: Record) -> Iterator[Mention]:
 
 
 class TaggedFile:
-    def __init__(self, path: Path, encoding: str = "utf-8") -> None:
-        self.source = PostFile(path, "entities", encoding, quotes=True)
+    def __init__(self, path: Path) -> None:
+        self.source = PostFile(path, "entities", quotes=True)
         if self.source.format == "csv":  # the text column may have any name, so the header is known by ours
             rows = (
                 next(delimited_rows(path, self.source.encoding, mark, True, False), (1, [""])) for mark in DELIMITERS
