@@ -20,13 +20,13 @@ def is_empty_cell(value: object) -> bool:
 
 
 def _without_empty_cells(image: Any) -> Any:
-    """Only a list's last cells are dropped, so that `image_index` still indexes the caller's list."""
+    """An empty cell before an image stays as None, so that `image_index` still indexes the caller's list."""
     if isinstance(image, numpy.ndarray) and image.ndim == 1 and image.dtype.kind in "OU":  # a data frame's list cell
         image = image.tolist()
     if not isinstance(image, list | tuple):
         return None if is_empty_cell(image) else image
-    images = list(image)
-    while images and is_empty_cell(images[-1]):
+    images = [None if is_empty_cell(one) else one for one in image]
+    while images and images[-1] is None:
         images.pop()
     return images or None
 

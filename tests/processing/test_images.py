@@ -14,8 +14,8 @@ from PIL import Image, ImageFile
 
 from mner.modeling.grounders.grounder_configs import OneStageGrounderConfig
 from mner.processing import images
+from mner.processing.boxes.pixels import fit_square
 from mner.processing.images import ImageError, load_image
-from mner.processing.pixels import fit_square
 from mner.processing.posts import as_post
 from support.corpora import picture
 from support.servers import serving
@@ -216,7 +216,7 @@ def test_the_deadline_and_the_cap_hold_over_redirects(monkeypatch):
 
 
 def test_a_data_frames_empty_cells_are_no_image():
-    cells = [float("nan"), pandas.NA, "", [], "a.png", numpy.array(["a.png", "b.png", None])]
+    cells = [float("nan"), pandas.NA, "", [], "a.png", numpy.array(["", "b.png", None])]
     frame = pandas.DataFrame({"text": "Bo", "image": pandas.Series(cells, dtype=object)})
     found = [as_post(row).image for row in frame.to_dict("records")]
-    assert found == [None, None, None, None, "a.png", ["a.png", "b.png"]]
+    assert found == [None, None, None, None, "a.png", [None, "b.png"]]

@@ -154,6 +154,12 @@ def test_several_images_in_a_row(predict, tmp_path, ner):
     assert predict("--input", "in.csv", "--output", "out.jsonl", "--image_column", "one", "two") == 0
     found, box = [row["entities"][0] for row in read(tmp_path / "out.jsonl")], ner(POST, image="a.png")[0]["box"]
     assert [(entity["image_index"], entity["box"]) for entity in found] == [(1, box), (0, box)]
+    (tmp_path / "blank.png").unlink()
+    flags = ["--output", "tasks.json", "--format", "label-studio", "--image_column", "one", "two"]
+    assert predict("--input", "in.csv", *flags) == 1
+    task = json.loads((tmp_path / "tasks.json").read_text())[0]
+    assert {result["item_index"] for result in task["predictions"][0]["result"] if "item_index" in result} == {1}
+    assert "blank.png" in task["data"]["error"] and task["data"]["images"][1].startswith("data:image/jpeg")
 
 
 def test_a_watch_list_adds_what_is_spotted(predict, tmp_path, monkeypatch, capsys):

@@ -45,8 +45,11 @@ def tag_chunk(ner: PortablePipeline, tasks: list[Task], watch: Sequence[str] = (
         errors[at] = str(error)
 
     def spot(at: int) -> list[dict[str, Any]]:
+        images = tasks[at].post.images
+        if len(images) <= (errors[at] is not None):  # it has none, or its only one has failed
+            return []
         try:
-            return ner.spot(tasks[at].post.image, list(watch)) if tasks[at].post.images and not errors[at] else []
+            return ner.spot(images, list(watch), on_image_error="skip" if errors[at] else "raise")
         except ImageError as error:
             note(at, error)
             return []

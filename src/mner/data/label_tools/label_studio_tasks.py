@@ -39,6 +39,15 @@ def labelling_config(types: Sequence[str], with_images: bool) -> str:
     return ElementTree.tostring(view, "unicode") + "\n"
 
 
+def _picture(source: object, row: TaggedRow) -> Picture | None:
+    try:
+        return load_image(source, EMBEDDED_SIDE // 2)
+    except ImageError as error:
+        if row.error is None:  # else the job's summary tells of it
+            logger.warning(f"{row.place}: {error}")
+        return None
+
+
 def _rectangle(name: str, entity: Record, picture: Picture) -> Record:
     (width, height), (left, top, right, bottom) = picture.size, (entity["box"][corner] for corner in CORNERS)
     shares = {"x": left / width, "y": top / height, "width": (right - left) / width, "height": (bottom - top) / height}
@@ -46,23 +55,22 @@ def _rectangle(name: str, entity: Record, picture: Picture) -> Record:
     return {
         **{"id": name, "from_name": "box", "to_name": "image", "type": "rectanglelabels", "score": entity["box_score"]},
         **{"original_width": width, "original_height": height, "image_rotation": 0},
-        "item_index": entity.get("image_index") or 0,
+        "item_index": entity["image_index"],
         "value": value | {"rotation": 0, "rectanglelabels": [entity["entity_group"]]},
     }
 
 
-def _predictions(entities: Sequence[Record], pictures: Sequence[Picture]) -> Iterator[Record]:
+def _predictions(entities: Sequence[Record], pictures: Sequence[Picture | None]) -> Iterator[Record]:
     """Mentions that share a box are linked to one rectangle."""
     boxes: dict[tuple[int, ...], str] = {}
     for number, entity in enumerate(entities):
         span = {"id": f"span{number}", "from_name": "label", "to_name": "text", "type": "labels"}
         value = {"start": entity["start"], "end": entity["end"], "text": entity["word"]}
         yield span | {"score": entity["score"], "value": value | {"labels": [entity["entity_group"]]}}
-        if entity["box"] and pictures:
-            index = entity.get("image_index") or 0
+        if entity["box"] and (picture := pictures[index := entity["image_index"]]):
             if (key := (index, *entity["box"].values())) not in boxes:
                 boxes[key] = f"box{len(boxes)}"
-                yield _rectangle(boxes[key], entity, pictures[index])
+                yield _rectangle(boxes[key], entity, picture)
             yield {"type": "relation", "from_id": span["id"], "to_id": boxes[key], "direction": "right"}
 
 
@@ -79,21 +87,18 @@ class LabelStudioTasks:
             raise ValueError(f"{output} must end in .json, as Label Studio's tasks do")
 
     def _task(self, row: TaggedRow) -> Record:
-        try:
-            pictures, error = [load_image(image, EMBEDDED_SIDE // 2) for image in row.post.images], row.error
-        except ImageError as failure:
-            pictures, error = [], row.error or str(failure)
-            if row.error is None:
-                logger.warning(f"{row.place}: {failure}")
+        pictures = [_picture(image, row) for image in row.post.images]
         # Label Studio shows these as columns. Bytes and data URIs would be the images a second time.
         data: dict[str, Any] = {
             key: value
             for key, value in row.record.items()
             if isinstance(value, str | int | float) and value == value and not str(value).startswith("data:")
         }
-        data |= {"text": row.post.text} | ({} if error is None else {"error": error})
+        data |= {"text": row.post.text} | ({} if row.error is None else {"error": row.error})
         if self.with_images:
-            data["images"] = [jpeg_uri(picture.image, EMBEDDED_SIDE, quality=90) for picture in pictures] or [NO_IMAGE]
+            data["images"] = [
+                jpeg_uri(one.image, EMBEDDED_SIDE, quality=90) if one else NO_IMAGE for one in pictures or [None]
+            ]
         prediction = {"model_version": self.model, "result": list(_predictions(row.entities, pictures))}
         if row.entities:
             prediction["score"] = min(entity["score"] for entity in row.entities)  # to sort the doubtful ones first
