@@ -20,10 +20,10 @@ def _is_joined(words: list[str], at: int) -> bool:
 def retype(row: Row) -> Row:
     if (words := row["words"]) is None:
         return row
-    text, moved = "", {}
+    text, moved = "", dict[int, int]()
     for at, (word, start) in enumerate(zip(words, word_starts(words), strict=False)):
         text += "" if at == 0 or _is_joined(words, at) else " "
-        moved[start], moved[start + len(word)] = len(text), len(text) + len(word)
+        moved |= {start + inside: len(text) + inside for inside in range(len(word) + 1)}
         text += word
     entities = [entity | {"start": moved[entity["start"]], "end": moved[entity["end"]]} for entity in row["entities"]]
     return row | {"text": text, "words": None, "entities": entities}
