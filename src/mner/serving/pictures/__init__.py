@@ -1,0 +1,1 @@
+"""Draws posts with their entities and boxes."""

@@ -1,0 +1,165 @@
+"""Scenes as one image: each post's text beside or above its boxed photos."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from PIL import Image, ImageColor, ImageDraw
+
+from .scene import Frame, Mention, Photo, Scene
+from .typesetting import Word, lines, words
+
+WIDTH, MARGIN, MAX_HEIGHT = 1200, 36, 20_000
+INNER = WIDTH - 2 * MARGIN
+HALF = (INNER - MARGIN) // 2
+TEXT_SIZE, NOTE_SIZE, CAPTION_SIZE = 30, 21, 21
+LINE_SPACING, PHOTO_HEIGHT = 1.9, 720
+INK, RULE = "#111111", "#dddddd"
+TOO_TALL = f"the picture would be over {MAX_HEIGHT:,} pixels tall; draw fewer or shorter posts, or save it as .html"
+Rectangle = tuple[float, float, float, float]
+
+
+def _tag(text: str, size: int, mentions: Sequence[Mention]) -> Iterator[Word]:
+    """The small bold words that end a highlight."""
+    for word in words(f" {text} " if text else " ", round(0.6 * size), mentions, bold=True):
+        yield replace(word, attached=True, is_tag=True)
+
+
+def _text_flow(scene: Scene) -> Iterator[Word]:
+    for start, end, covering in scene.stretches():
+        stretch = words(scene.text[start:end], TEXT_SIZE, covering)
+        if any(mention.start == start for mention in covering):
+            yield replace(next(words(" ", 2 * TEXT_SIZE // 3, covering)), text="\N{NO-BREAK SPACE}")
+            yield replace(next(stretch), attached=True)
+        yield from stretch
+        for depth in reversed(range(len(covering))):
+            if covering[depth].end == end:
+                yield from _tag(covering[depth].label, TEXT_SIZE, covering[: depth + 1])
+
+
+def _note_flow(scene: Scene) -> Iterator[Word]:
+    for heading, mentions in scene.notes():
+        yield from words(heading, NOTE_SIZE)
+        for mention in mentions:
+            yield from words(" ", NOTE_SIZE)
+            first, *rest = words(" " + " ".join(mention.name.split()), NOTE_SIZE, [mention])
+            yield replace(first, text="\N{NO-BREAK SPACE}")
+            yield from (replace(word, attached=True) for word in rest)
+            yield from _tag(mention.evidence, NOTE_SIZE + 4, [mention])
+        yield from words("\n", NOTE_SIZE)
+
+
+def _highlight(draw: ImageDraw.ImageDraw, mention: Mention, place: Rectangle) -> None:
+    left, top, right, bottom = place
+    if mention.seen:
+        draw.rounded_rectangle(place, 6, mention.colour, "white")
+    elif mention.seen is None:
+        draw.rounded_rectangle(place, 6, tuple(255 - (255 - part) // 5 for part in ImageColor.getrgb(mention.colour)))
+        draw.rectangle((left, bottom - 2, right, bottom), mention.colour)
+    else:
+        for x in range(int(left), int(right), 12):
+            for y in (top, bottom):
+                draw.line((x, y, min(x + 6, right), y), mention.colour, 2)
+        for y in range(int(top), int(bottom), 12):
+            for x in (int(left), int(right)):
+                draw.line((x, y, x, min(y + 6, bottom)), mention.colour, 2)
+
+
+def _paragraph(flow: Iterable[Word], size: int, width: int) -> Image.Image:
+    step = round(LINE_SPACING * size)
+    rows = list(islice(lines(flow, width - 4), MAX_HEIGHT // step + 1))
+    image = Image.new("RGB", (width, step * len(rows)), "white")
+    draw = ImageDraw.Draw(image)
+    for number, row in enumerate(rows):
+        middle, lefts = (number + 0.5) * step, [2.0]
+        extents: dict[Mention, tuple[float, float, int]] = {}
+        for word in row:
+            lefts.append(lefts[-1] + word.width)
+            for depth, mention in enumerate(word.mentions):
+                extents[mention] = (extents.get(mention, lefts[-2:])[0], lefts[-1], depth)
+        for mention, (left, right, depth) in sorted(extents.items(), key=lambda item: item[1][2]):
+            reach = 0.78 * size - 4 * min(depth, 2)
+            if right - left > size / 2:  # not the lone space at a line's end
+                _highlight(draw, mention, (left, middle - reach, right, middle + reach))
+        for word, left in zip(row, lefts, strict=False):
+            ink = "white" if any(mention.seen for mention in word.mentions) else INK
+            draw.text((left, middle + 0.35 * size), word.text, ink, word.font, anchor="ls")
+    return image
+
+
+def _overlap(one: Rectangle, other: Rectangle) -> bool:
+    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
+
+
+def _caption(image: Image.Image, frame: Frame, box: Rectangle, taken: list[Rectangle]) -> Rectangle:
+    """Above the box if there is room, else at the first free one of its other edges."""
+    row = next(lines(words(f" {frame.caption} ", CAPTION_SIZE, bold=True), image.width))
+    width, height = sum(word.width for word in row), 1.5 * CAPTION_SIZE
+    left = max(0, min(box[0], image.width - width))
+    tops = [top for top in (box[1] - height, box[1], box[3], box[3] - height) if 0 <= top <= image.height - height]
+    places = [(left, top, left + width, top + height) for top in tops or [0]]
+    place = next((each for each in places if not any(_overlap(each, other) for other in taken)), places[0])
+    draw = ImageDraw.Draw(image)
+    draw.rectangle(place, frame.colour)
+    for word in row:
+        draw.text((left, place[1] + 1.1 * CAPTION_SIZE), word.text, "white", word.font, anchor="ls")
+        left += word.width
+    return place
+
+
+def _boxed(photo: Photo, width: int) -> Image.Image:
+    scale = min(width / photo.size[0], PHOTO_HEIGHT / photo.size[1])
+    size = (max(1, round(scale * photo.size[0])), max(1, round(scale * photo.size[1])))
+    image = Image.open(io.BytesIO(photo.jpeg)).resize(size, Image.Resampling.LANCZOS)
+    draw, boxes, taken = ImageDraw.Draw(image), [], list[Rectangle]()
+    for frame in photo.frames:
+        left, top, right, bottom = (share * side for share, side in zip(frame.corners, size * 2, strict=True))
+        boxes.append((left, top, right, bottom))
+        draw.rectangle((left - 1, top - 1, right + 1, bottom + 1), outline="white", width=6)
+        draw.rectangle(boxes[-1], outline=frame.colour, width=4)
+    for frame, box in zip(photo.frames, boxes, strict=True):
+        taken.append(_caption(image, frame, box, taken))
+    return image
+
+
+def _side_by_side(images: Sequence[Image.Image]) -> Image.Image:
+    row = Image.new("RGB", (INNER, max(image.height for image in images)), "white")
+    for column, image in enumerate(images):
+        row.paste(image, (column * (HALF + MARGIN), 0))
+    return row
+
+
+def _stacked(images: Iterable[Image.Image], width: int, gap: int, margin: int = 0) -> Image.Image:
+    placed, top = [], margin
+    for image in images:
+        if image.height:
+            placed.append((image, top))
+            top += image.height + gap
+        if top > MAX_HEIGHT:
+            raise ValueError(TOO_TALL)
+    stack = Image.new("RGB", (width + 2 * margin, max(1, top - gap + margin)), "white")
+    for image, top in placed:
+        stack.paste(image, (margin, top))
+    return stack
+
+
+def _rows(scenes: Sequence[Scene]) -> Iterator[Image.Image]:
+    for number, scene in enumerate(scenes):
+        if number:
+            yield Image.new("RGB", (INNER, 2), RULE)
+        beside = len(scene.photos) == 1 and scene.photos[0].size[0] < 1.2 * scene.photos[0].size[1]
+        width = HALF if beside else INNER
+        parts = (_paragraph(_text_flow(scene), TEXT_SIZE, width), _paragraph(_note_flow(scene), NOTE_SIZE, width))
+        text = _stacked(parts, width, MARGIN // 2)
+        if beside:
+            yield _side_by_side([text, _boxed(scene.photos[0], HALF)])
+            continue
+        yield text
+        for first in range(0, len(scene.photos), 2):
+            pair = scene.photos[first : first + 2]
+            yield _side_by_side([_boxed(photo, HALF if len(scene.photos) > 1 else INNER) for photo in pair])
+
+
+def draw_scenes(scenes: Sequence[Scene]) -> Image.Image:
+    return _stacked(_rows(scenes), INNER, 2 * MARGIN // 3, MARGIN)
