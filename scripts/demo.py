@@ -1,4 +1,4 @@
-"""Serves a page on this machine where you can type a post, upload its image and see the result."""
+"""Serves a page on this machine where you can type a post, upload its images and see the result."""
 
 from argparse import ArgumentParser
 
@@ -12,4 +12,5 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     args = parser.parse_args(arguments)
     with needs_extra("demo"):
         from ..serving.demo import serve
-    serve(load_pipeline(args.model, **pipeline_options(args)), args.port)
+    options = pipeline_options(args)
+    serve(load_pipeline(args.model, **options), args.port, args.model, options)

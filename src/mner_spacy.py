@@ -1,0 +1,132 @@
+"""The spaCy component `mner`.
+
+spaCy imports this module for every pipeline that it loads, so it imports the package only on first use.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.util import filter_spans, minibatch
+
+if TYPE_CHECKING:
+    from mner import MnerPipeline
+
+SPAN_KEYS = ("score", "box", "box_score", "box_cue", "image_index")
+
+
+class MnerComponent:
+    """Reads `doc.text` and `doc._.image`. Sets `doc.ents` or a span group, with `SPAN_KEYS` on each `span._`."""
+
+    def __init__(self, model: str, spans_key: str | None, overwrite_ents: bool, options: dict[str, Any]) -> None:
+        self.model, self.spans_key, self.overwrite_ents, self.options = model, spans_key, overwrite_ents, options
+        self._ner: MnerPipeline | None = None
+        for owner, name in [(Doc, "image"), *((Span, key) for key in SPAN_KEYS)]:
+            if not owner.has_extension(name):
+                owner.set_extension(name, default=None)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A worker of `nlp.pipe(n_process=...)` registers the extensions and loads the model for itself."""
+        return MnerComponent, (self.model, self.spans_key, self.overwrite_ents, self.options)
+
+    def _load(self) -> "MnerPipeline":
+        from mner.inference.installed_pipeline import load_pipeline
+
+        return load_pipeline(self.model, **self.options)
+
+    @property
+    def ner(self) -> "MnerPipeline":
+        """Not loaded when the component is made, since `spacy.load` makes it first and then names its folder."""
+        if self._ner is None:
+            self._ner = self._load()
+        return self._ner
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 256) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            results = self.ner([{"text": doc.text, "image": doc._.image} for doc in batch])
+            for doc, entities in zip(batch, results, strict=True):
+                self._annotate(doc, entities)
+                yield doc
+
+    def _annotate(self, doc: Doc, entities: Sequence[Mapping[str, Any]]) -> None:
+        """An entity that starts or ends inside a token grows to the whole token."""
+        found: dict[Span, Mapping[str, Any]] = {}
+        for entity in sorted(entities, key=lambda entity: -entity["score"]):
+            span = doc.char_span(entity["start"], entity["end"], entity["entity_group"], alignment_mode="expand")
+            if span:
+                found.setdefault(span, entity)
+        if self.spans_key is not None:
+            spans = sorted(found, key=lambda span: (span.start, -span.end))
+            doc.spans[self.spans_key] = spans
+        else:
+            kept = () if self.overwrite_ents else doc.ents
+            taken = {token.i for span in kept for token in span}
+            spans = filter_spans(span for span in found if taken.isdisjoint(range(span.start, span.end)))
+            doc.set_ents([*kept, *spans])
+        for span in sorted(spans, key=lambda span: found[span]["score"]):  # spaCy keeps one value for each place
+            for key in SPAN_KEYS:
+                span._.set(key, found[span].get(key))
+
+    def to_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> None:
+        self.ner.save_pretrained(path)
+
+    def from_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> "MnerComponent":
+        self.model = str(Path(path).resolve())
+        self._ner = self._load()
+        return self
+
+
+OPTIONS = (
+    "backend",
+    "device",
+    "labels",
+    "entity_types",
+    "threshold",
+    "box_threshold",
+    "nested",
+    "handles",
+    "retweets",
+    "on_image_error",
+)
+
+
+@Language.factory(
+    "mner",
+    default_config={"model": "base", "spans_key": None, "overwrite_ents": False} | dict.fromkeys(OPTIONS),
+    assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type", *(f"span._.{key}" for key in SPAN_KEYS)],
+)
+def make_component(
+    nlp: Language,
+    name: str,
+    model: str,
+    spans_key: str | None,
+    overwrite_ents: bool,
+    backend: str | None,
+    device: str | None,
+    labels: list[str] | dict[str, str] | None,
+    entity_types: list[str] | None,
+    threshold: float | None,
+    box_threshold: float | None,
+    nested: bool | None,
+    handles: bool | None,
+    retweets: bool | None,
+    on_image_error: str | None,
+) -> MnerComponent:
+    values = (
+        backend,
+        device,
+        labels,
+        entity_types,
+        threshold,
+        box_threshold,
+        nested,
+        handles,
+        retweets,
+        on_image_error,
+    )
+    return MnerComponent(model, spans_key, overwrite_ents, dict(zip(OPTIONS, values, strict=True)))

@@ -1,0 +1,48 @@
+import ast
+import json
+from pathlib import Path
+
+import pytest
+
+from mner.hub import endpoint_handler
+from support.corpora import picture
+from support.http_server import data_uri, near, png
+
+TEXT = "Ada Quill visits Oslo today"
+
+
+@pytest.fixture(scope="module")
+def handler(checkpoint):
+    return endpoint_handler.EndpointHandler(checkpoint)
+
+
+def test_it_answers_as_the_pipeline_does(handler, ner):
+    post = {"text": TEXT, "image": data_uri(png(picture()))}
+    for inputs in (TEXT, post, [post, ""]):
+        assert json.loads(json.dumps(handler({"inputs": inputs, "parameters": {"box_threshold": 0}}))) == near(
+            ner(inputs)
+        )
+    found = handler({"inputs": TEXT, "parameters": {"aggregation_strategy": "simple", "ignore_labels": ["PER"]}})
+    assert [entity["word"] for entity in found] == ["Oslo"]
+
+
+def test_it_opens_no_path_and_no_url(handler, tmp_path):
+    picture().save(path := str(tmp_path / "private.png"))
+    for image in (path, [path], {"path": path}, [[path]], Path(path).as_uri()):
+        with pytest.raises(ValueError, match="post 1: an image must be a data URI"):
+            handler({"inputs": [TEXT, {"text": TEXT, "image": image}]})
+    with pytest.raises(TypeError, match="unknown option 'image'"):
+        handler({"inputs": TEXT, "parameters": {"image": path}})
+
+
+@pytest.mark.parametrize(("inputs", "cause"), [(None, '"inputs" must be'), (["a"] * 257, "the limit is 256")])
+def test_a_bad_request_is_told_its_cause(handler, inputs, cause):
+    with pytest.raises(ValueError, match=cause):
+        handler({"inputs": inputs})
+
+
+def test_it_needs_only_transformers():
+    nodes = list(ast.walk(ast.parse(Path(endpoint_handler.__file__).read_text())))
+    imported = {"." * node.level + node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+    imported |= {name.name for node in nodes if isinstance(node, ast.Import) for name in node.names}
+    assert imported == {"collections.abc", "typing", "transformers"}

@@ -1,0 +1,94 @@
+import pickle
+import shutil
+
+import pytest
+import spacy
+
+from support import tiny
+from support.corpora import picture
+from support.processes import python
+
+TEXT = "Ada Quill visits Oslo today"
+
+
+@pytest.fixture
+def make(checkpoint):
+    def make(**config):
+        nlp = spacy.blank("xx")
+        nlp.add_pipe("mner", config={"model": checkpoint, "device": "cpu", "box_threshold": 0.0} | config)
+        return nlp
+
+    return make
+
+
+def listed(spans):
+    return [(span.text, span.label_) for span in spans]
+
+
+def test_entities_and_their_boxes(make, ner):
+    nlp = make()
+    doc = nlp.make_doc(TEXT)
+    doc._.image = picture()
+    expected = ner(TEXT, image=picture())
+    assert listed(nlp(doc).ents) == [("Ada Quill", "PER"), ("Oslo", "LOC")]
+    for span, entity in zip(doc.ents, expected, strict=True):
+        assert (span._.box, span._.box_cue, span._.image_index) == (
+            entity["box"],
+            entity["box_cue"],
+            entity["image_index"],
+        )
+        assert (span._.score, span._.box_score) == pytest.approx((entity["score"], entity["box_score"]), abs=1e-4)
+    assert doc.ents[0]._.box is not None and nlp(TEXT).ents[0]._.box is None
+
+
+def test_pipe_tags_in_batches(make, monkeypatch):
+    nlp, calls = make(), []
+    component = nlp.get_pipe("mner")
+    tag = component.ner.tag
+    monkeypatch.setattr(component.ner, "tag", lambda posts, *rest: calls.append(len(posts)) or tag(posts, *rest))
+    docs = list(nlp.pipe([TEXT, "", "Bo visits Lima today", " ", TEXT], batch_size=3))
+    assert ([len(doc.ents) for doc in docs], calls) == ([2, 0, 2, 0, 2], [3, 2])
+
+
+@pytest.mark.parametrize(
+    ("config", "ents", "group"),
+    [
+        ({}, [("Bank of Oslo", "ORG"), ("Bo", "MINE")], []),
+        ({"overwrite_ents": True}, [("Bank of Oslo", "ORG"), ("Bo", "PER"), ("@Acme", "ORG")], []),
+        (
+            {"spans_key": "sc"},
+            [("Bo", "MINE")],
+            [("Bank of Oslo", "ORG"), ("Oslo", "LOC"), ("Bo", "PER"), ("@Acme", "ORG")],
+        ),
+    ],
+)
+def test_nested_entities_earlier_ones_and_parts_of_tokens(make, config, ents, group):
+    nlp = make(**config)
+    found = [(0, 12, "ORG"), (8, 12, "LOC"), (13, 15, "PER"), (17, 21, "ORG")][: 4 if config else 3]
+    entities = [{"start": start, "end": end, "entity_group": name, "score": 0.9} for start, end, name in found]
+    nlp.get_pipe("mner")._ner = lambda posts: [entities]
+    doc = nlp.make_doc("Bank of Oslo Bo @Acme")
+    doc.ents = [doc.char_span(13, 15, "MINE")]
+    assert (listed(nlp(doc).ents), listed(doc.spans.get("sc", []))) == (ents, group)
+
+
+def test_a_saved_pipeline_needs_nothing_else(make, tmp_path):
+    tiny.pipeline(reader="open").save_pretrained(tmp_path / "model")
+    nlp = make(model=str(tmp_path / "model"), labels={"U.S. town": "a town", "drug": "a $5 pill"}, threshold=0.0)
+    expected = listed(nlp(TEXT).ents)
+    assert expected and {label for _, label in expected} <= {"U.S. town", "drug"}
+    nlp.to_disk(tmp_path / "saved")
+    shutil.rmtree(tmp_path / "model")
+    spacy.load(tmp_path / "saved").to_disk(tmp_path / "saved")
+    loaded = spacy.load(tmp_path / "saved")
+    assert listed(loaded(TEXT).ents) == expected
+    assert listed(pickle.loads(pickle.dumps(loaded.get_pipe("mner")))(loaded.make_doc(TEXT)).ents) == expected
+
+
+@pytest.mark.slow
+def test_the_entry_point_imports_nothing_heavy():
+    python(
+        "-c",
+        "import sys; sys.modules.update(mner=None, transformers=None, torch=None); "
+        "import spacy; spacy.blank('xx').add_pipe('mner')",
+    )

@@ -1,0 +1,80 @@
+"""The package's server on a real loopback socket, in a thread of the test's process."""
+
+import base64
+import io
+import socket
+import threading
+import time
+from contextlib import contextmanager
+
+import httpx2
+import pytest
+import uvicorn
+
+from mner.serving.server.app import build_app
+from mner.serving.server.settings import Limits, Settings
+
+
+def png(image):
+    encoded = io.BytesIO()
+    image.save(encoded, "PNG")
+    return encoded.getvalue()
+
+
+def data_uri(data):
+    return "data:image/png;base64," + base64.b64encode(data).decode()
+
+
+def client_of(port):
+    return httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False, verify=False)
+
+
+def until(condition):
+    for _ in range(12_000):
+        if condition():
+            return
+        time.sleep(0.01)
+    raise AssertionError("it never happened")
+
+
+def metric(client, name):
+    return sum(float(line.split()[-1]) for line in client.get("/metrics").text.splitlines() if line.startswith(name))
+
+
+@contextmanager
+def running(ner, api_key=None, fetch_urls=False, **limits):
+    """Yields a client of the server."""
+    app = build_app(ner, Settings(Limits(**limits), api_key, fetch_urls))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", loop="asyncio"))
+    with socket.socket(proto=socket.IPPROTO_TCP) as bound:
+        bound.bind(("127.0.0.1", 0))
+        bound.listen(256)
+        thread = threading.Thread(target=server.run, args=([bound],))
+        client = client_of(bound.getsockname()[1])
+        thread.start()
+        try:
+            yield client
+        finally:
+            client.close()
+            server.should_exit = True
+            thread.join()
+
+
+class Held:
+    """A pipeline whose calls wait for `release`, and that notes each one's number of posts."""
+
+    def __init__(self, ner):
+        self.ner, self.options, self.calls, self.release = ner, ner.options, [], threading.Event()
+
+    def __call__(self, posts, **options):
+        if isinstance(posts, list):
+            self.calls.append(len(posts))
+            assert self.release.wait(120)
+        return self.ner(posts, **options)
+
+
+def near(result):
+    """Equal to a result whose scores differ only as they do from batch to batch."""
+    if isinstance(result, list):
+        return [near(item) for item in result]
+    return {key: pytest.approx(value, abs=1e-4) if isinstance(value, float) else value for key, value in result.items()}
