@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import re
 import shutil
 from pathlib import Path
 
@@ -145,7 +147,7 @@ def test_examples_models_and_labels(page):
     expect(find(page)).to_contain_text("That failed")
     choose("open")
     expect(page.get_by_label("number input for Entity threshold")).to_have_value("0")
-    page.get_by_role("button", name="Your own labels").click()
+    page.get_by_role("button", name="Any labels").click()
     expect(result).to_contain_text("ibuprofen")
     assert {"drug", "dose", "disease"} >= set(result.locator("p b").all_text_contents()) != set()
 
@@ -164,7 +166,8 @@ def test_a_visitor_cannot_name_a_path_or_a_url(served, tmp_path):
         [uploaded] = client.post("/gradio_api/upload", files={"files": ("a.png", png(picture()))}).json()
         assert "<figure" in call({"path": uploaded} | meta)
         for more in (meta, {}, {"meta": {}}, meta | {"is_stream": True}):
-            assert "event: error" in call({"path": f"{tmp_path}/private.png"} | more)
+            for path in (f"{tmp_path}/private.png", f"{served[1]}/{os.path.relpath(tmp_path, served[1])}/private.png"):
+                assert re.search("event: error|opens no path", call({"path": path} | more))
         assert "fetches no URL" in call({"path": mock} | meta)
         assert "fetches no URL" in call(None, {"path": mock} | meta)
     assert asked == []

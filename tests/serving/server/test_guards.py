@@ -140,7 +140,26 @@ def test_a_fetch_over_a_real_socket(client, ner, web, monkeypatch):
 
 @pytest.mark.parametrize(
     "address",
-    ["127.0.0.9", "0.0.0.0", "10.0.0.7", "172.16.0.7", "192.168.0.7", "169.254.7.7", "100.64.0.7", "224.0.0.7", "::1", "::", "fe80::7", "fd00::7", "fec0::7", "ff0e::7", "::ffff:10.0.0.7", "::10.0.0.7", "64:ff9b::10.0.0.7", "2002:a00:7::"],
+    [
+        "127.0.0.9",
+        "0.0.0.0",
+        "10.0.0.7",
+        "172.16.0.7",
+        "192.168.0.7",
+        "169.254.7.7",
+        "100.64.0.7",
+        "224.0.0.7",
+        "::1",
+        "::",
+        "fe80::7",
+        "fd00::7",
+        "fec0::7",
+        "ff0e::7",
+        "::ffff:10.0.0.7",
+        "::10.0.0.7",
+        "64:ff9b::10.0.0.7",
+        "2002:a00:7::",
+    ],
 )
 def test_no_private_address_is_fetched_even_after_a_redirect(client, web, address):
     web.hosts["inside.test"] = [PUBLIC, address]

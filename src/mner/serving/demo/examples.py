@@ -54,5 +54,5 @@ def write_examples(folder: Path) -> list[Example]:
         Example("A portrait", "Grace Hopper joined the US Navy in 1943, after teaching at Vassar College", [portrait]),
         Example("A road sign", "Left Madrid at dawn, and Lisbon is finally on the signs", [sign]),
         Example("Two pictures", "Breakfast at Blue Heron Bakery, then the long drive from Faro to Porto", [shop, sign]),
-        Example("Your own labels", "Take 200 mg of ibuprofen for a migraine", [], "drug, dose, disease"),
+        Example("Any labels", "Take 200 mg of ibuprofen for a migraine", [], "drug, dose, disease"),
     ]

@@ -25,7 +25,8 @@ does not recognise faces."""
 WAITING = "Pick an example, or type a post and press Find entities."
 CHANGED = "The input has changed. Press Find entities."
 FAILED = "That failed. The terminal that runs the demo has the cause."
-CSS = """#result .mner { margin: 0 }
+CSS = """#result .html-container { padding: 0 }
+#result .mner { margin: 0 }
 #result .message { padding: 2em 1em; border: 1px dashed #888; border-radius: 8px; text-align: center }
 #result [role=alert] { border: 2px solid #d9480f }"""
 Uploads = list[tuple[str, str | None]] | None
@@ -33,6 +34,22 @@ Uploads = list[tuple[str, str | None]] | None
 
 def _message(text: str, role: str = "status") -> str:
     return f'<div class="message" role="{role}">{escape(text)}</div>'
+
+
+class GuardedBlocks(gradio.Blocks):
+    """Gradio takes the guards and the look at launch. Here they come with the app, whoever launches it."""
+
+    def launch(self, *arguments: Any, **settings: Any) -> Any:
+        own = {
+            "ssr_mode": False,
+            "run_history": False,
+            "footer_links": ["gradio"],
+            "max_file_size": MAX_IMAGE_BYTES,
+            "app_kwargs": {"middleware": [Middleware(BaseHTTPMiddleware, dispatch=refuse_urls)]},
+            "theme": gradio.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"]),  # none to fetch
+            "css": CSS,
+        }
+        return super().launch(*arguments, **own | settings)
 
 
 class Form:
@@ -45,6 +62,8 @@ class Form:
             label=f"Images (up to {MAX_DEMO_IMAGES})",
             interactive=True,
             columns=2,
+            fit_columns=False,
+            file_types=["image"],
             height=230,
             object_fit="contain",
             allow_preview=False,
@@ -123,7 +142,7 @@ class Demo:
         self.models, self.folder = models, tempfile.TemporaryDirectory(prefix="mner-demo-")
         self.examples = write_examples(Path(self.folder.name))
         # Uploads outlive any page that is still open, and all are deleted when the demo stops.
-        with gradio.Blocks(title="mner", analytics_enabled=False, delete_cache=(HOUR, WEEK)) as self.app:
+        with GuardedBlocks(title="mner", analytics_enabled=False, delete_cache=(HOUR, WEEK)) as self.app:
             gradio.Markdown(INTRODUCTION)
             with gradio.Row():
                 buttons = [gradio.Button(example.title, size="md", min_width=130) for example in self.examples]
@@ -192,17 +211,5 @@ def serve(
     ner: MnerPipeline, port: int, name: str = "this model", options: Mapping[str, Any] | None = None, block: bool = True
 ) -> Any:
     app = build_demo(ner, name, options)
-    app.launch(
-        server_name="127.0.0.1",
-        server_port=port,
-        share=False,
-        ssr_mode=False,
-        run_history=False,
-        footer_links=["gradio"],
-        max_file_size=MAX_IMAGE_BYTES,
-        prevent_thread_lock=not block,
-        app_kwargs={"middleware": [Middleware(BaseHTTPMiddleware, dispatch=refuse_urls)]},
-        theme=gradio.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"]),  # no fonts to fetch
-        css=CSS,
-    )
+    app.launch(server_name="127.0.0.1", server_port=port, share=False, prevent_thread_lock=not block)
     return app

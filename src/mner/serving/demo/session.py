@@ -9,6 +9,7 @@ from typing import Any
 from ...hub.builtin.assemble import NAMES
 from ...inference.installed_pipeline import MnerPipeline, load_pipeline
 from ...processing.images import ImageError, Picture, load_image
+from .uploads_only import is_upload
 
 MAX_DEMO_CHARACTERS, MAX_DEMO_IMAGES = 20_000, 4
 
@@ -49,11 +50,13 @@ def check_text(text: str, labels: str) -> None:
 
 
 def open_uploads(paths: Sequence[str]) -> list[Picture]:
-    """Gradio has checked that these are its own uploads. Errors name the file as the visitor knows it."""
+    """Errors name the file as the visitor knows it."""
     if len(paths) > MAX_DEMO_IMAGES:
         raise ValueError(f"The demo takes up to {MAX_DEMO_IMAGES} images a post.")
     pictures = []
     for path in map(Path, paths):
+        if not is_upload(path):
+            raise ValueError("The demo opens no path; upload the image.")
         if not path.is_file():
             raise ValueError(f"{path.name} is no longer on the server. Remove it and upload it again.")
         try:

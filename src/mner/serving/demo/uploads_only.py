@@ -1,12 +1,21 @@
-"""Gradio downloads a public URL that a request gives in place of an upload, for a component of any kind."""
+"""Keeps a request from naming a path or a URL in place of an upload."""
 
 import json
+import os
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from starlette.middleware.base import RequestResponseEndpoint
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
+
+
+def is_upload(path: Path) -> bool:
+    """Gradio's gallery passes on any path that comes without the mark of a file."""
+    folder = Path(os.environ.get("GRADIO_TEMP_DIR") or Path(tempfile.gettempdir(), "gradio"))
+    return path.resolve().is_relative_to(folder.resolve())
 
 
 def _names_a_url(body: bytes) -> bool:
@@ -21,8 +30,8 @@ def _names_a_url(body: bytes) -> bool:
 
 
 async def refuse_urls(request: Request, call_next: RequestResponseEndpoint) -> Response:
-    """A middleware. Uploads pass unread, since Gradio streams them to disk within its own size limit."""
-    is_upload = request.url.path.endswith("/upload") and "multipart/" in request.headers.get("content-type", "")
-    if request.method == "POST" and not is_upload and _names_a_url(await request.body()):
+    """A middleware, since Gradio downloads a public URL given for a component of any kind before the app sees it."""
+    streamed = request.url.path.endswith("/upload") and "multipart/" in request.headers.get("content-type", "")
+    if request.method == "POST" and not streamed and _names_a_url(await request.body()):
         return JSONResponse({"error": "The demo fetches no URL; upload the image."}, 422)
     return await call_next(request)

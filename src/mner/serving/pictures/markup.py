@@ -9,7 +9,7 @@ from .scene import Frame, Mention, Photo, Scene
 STYLE = """<style>
 .mner { font: 16px/2.2 system-ui, sans-serif; max-width: 52em; margin: 1em 0; padding: 1em;
   border: 1px solid #8886; border-radius: 8px }
-.mner p { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere }
+.mner p { margin: 0; line-height: 2.2; white-space: pre-wrap; overflow-wrap: anywhere }
 .mner mark { padding: .25em .3em; border-radius: 4px; color: inherit !important; border-bottom: 2px solid var(--colour);
   background: color-mix(in srgb, var(--colour) 22%, transparent) }
 .mner mark.seen { color: #fff !important; background: var(--colour) }
@@ -17,7 +17,7 @@ STYLE = """<style>
 .mner mark mark, .mner mark mark.unseen { padding: 0 .2em }
 .mner mark.seen mark { outline: 1px solid #fff }
 .mner mark b { margin-inline-start: .4em; font-size: .7em; color: inherit !important; unicode-bidi: isolate }
-.mner .note { margin-top: .4em; font-size: .85em; overflow-wrap: anywhere }
+.mner .note { margin-top: .4em; font-size: .85em; line-height: 2.2; overflow-wrap: anywhere }
 .mner .photos { display: flex; flex-wrap: wrap; gap: .8em; align-items: flex-start; margin-top: .8em }
 .mner figure { position: relative; margin: 0; max-width: 100%; line-height: 0; overflow: hidden }
 .mner figure:not(:only-child) { flex: 1 1 16em }
