@@ -133,11 +133,13 @@ def test_replicas_on_a_local_ray(checkpoint, ner):
                 assert list(replies) == near(ner(TEXTS))
             upload = client.post("/entities", data={"text": TEXTS[0]}, files={"image": png(picture())})
             assert upload.json() == near(ner(TEXTS[0], image=picture()))
-            assert len({metric(client, "mner_request_seconds_sum") for _ in range(20)}) == 2
+            totals = set()  # each replica has its own
+            until(lambda: totals.add(metric(client, "mner_request_seconds_sum")) or len(totals) == 2)
 
             def stopped_halfway():
                 yield body[:9]
-                until(lambda: metric(client, "mner_queue_requests") == 1)
+                for _ in range(3):  # these pass the proxy after the request's head
+                    client.get("/health")
                 server.terminate()
                 until(lambda: client.get("/health").status_code != 200)
                 yield body[9:]
