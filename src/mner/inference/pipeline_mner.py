@@ -83,6 +83,9 @@ class PortablePipeline(Pipeline):
         self.check_takes_labels()
         return self.span_finder
 
+    def _notice(self, texts: list[str]) -> None:
+        """A hook: these texts are about to be read."""
+
     def options(self, **given: Any) -> CallOptions:
         given = {name: value for name, value in given.items() if value is not None}
         options = CallOptions.resolve(self.model.config, self.defaults | given)
@@ -91,7 +94,7 @@ class PortablePipeline(Pipeline):
         return options
 
     def __call__(self, inputs: Any = _MISSING, image: Any = None, *, text: Any = _MISSING, **options: Any) -> Any:
-        """One post gives its entities, a list or a pandas Series gives a list of those, and any other iterable an iterator.
+        """One post gives its entities, a list or a Series a list of those, and any other iterable an iterator.
 
         Args:
             inputs: a post is a string, or a dict with `text` or `words`, and perhaps `image` and `labels`.
@@ -189,6 +192,7 @@ class PortablePipeline(Pipeline):
             prompts = finder.embed(self.processor.visual_prompts)
             found = {number: finder.regions(own[min(own)], prompts, config.num_regions) for number, own in images}
             regions = [found.get(number) for number in range(len(posts))]
+        self._notice([post.text for post in posts])
         read = self._read(posts, options, regions)
         for number, pictures in images:
             add_boxes(self._boxes(), posts[number].text, *read[number], pictures, options.box_threshold)
@@ -212,7 +216,9 @@ class PortablePipeline(Pipeline):
         if pictures := self._pictures_of(image, chosen):
             types = chosen.labels or self.processor.types_of(self.model.config)
             add_boxes(self._boxes(), text, found, types, pictures, chosen.box_threshold)
-        return [{**own, **{key: boxed.get(key) for key in Placed._fields}} for own, boxed in zip(given, found, strict=True)]
+        return [
+            {**own, **{key: boxed.get(key) for key in Placed._fields}} for own, boxed in zip(given, found, strict=True)
+        ]
 
     @torch.inference_mode()
     def spot(self, image: Any, names: str | Iterable[str], **options: Any) -> list[dict[str, Any]]:
@@ -255,7 +261,9 @@ class PortablePipeline(Pipeline):
             check_takes_labels(config)
             if len(options.labels) > MAX_TYPES:
                 raise ValueError(f"a checkpoint stores up to {MAX_TYPES} labels; give a longer list to each call")
-            chosen["entity_types"], processor.queries, processor.visual_prompts = map(list, zip(*options.labels, strict=True))
+            chosen["entity_types"], processor.queries, processor.visual_prompts = map(
+                list, zip(*options.labels, strict=True)
+            )
         before = {name: getattr(config, name) for name in chosen}
         config.update(chosen)
         try:
