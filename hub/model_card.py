@@ -9,22 +9,9 @@ from huggingface_hub import EvalResult, ModelCardData
 
 from ..modeling.configuration_mner import TASK
 from .curves import CURVES_FILE, draw_curves
+from .data_terms import DATA_TERMS
 
 GENERATED = "<!-- Written by mner. Remove this line to keep your own edits when the model is saved again. -->"
-_TWEETS = "the tweets remain the copyright of Twitter and their authors; released for research"
-_FLICKR = "labelled by Plummer et al. (2015); non-commercial research only"
-DATA_TERMS = {
-    "twitter2015": f"labelled by Zhang et al. (2018); {_TWEETS}",
-    "twitter2017": f"labelled by Lu et al. (2018) and Yu et al. (2020); {_TWEETS}",
-    "twitter_gmner": f"labelled by Yu et al. (2023); {_TWEETS}",
-    "cp_mner": "labelled by the CP-MNER authors; no terms stated",
-    "conll2003": "labelled by Tjong Kim Sang and De Meulder (2003); Reuters text, not to be redistributed",
-    "genia": "labelled by Kim et al. (2003); under the GENIA corpus licence",
-    "ace2004": "under an LDC licence",
-    "ace2005": "under an LDC licence",
-    "flickr30k_entities": _FLICKR,
-    "flickr30k_phrases": _FLICKR,
-}
 SNIPPET = """```python
 from transformers import pipeline
 
@@ -47,14 +34,20 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _scores(provenance: dict[str, Any]) -> list[tuple[str, str, float]]:
     dev, corpora = provenance.get("dev", {}), provenance.get("data", {})
-    scores = [(name, "validation", dev.get(f"{name}_f1", dev["f1"])) for name in corpora if "f1" in dev]
+    each = {key[:-3]: f1 for key, f1 in dev.items() if key.endswith("_f1") and key not in ("box_f1", "gmner_f1")}
+    scores = [
+        (name, "validation", f1)
+        for name, f1 in (each or dict.fromkeys(corpora, dev.get("f1"))).items()
+        if f1 is not None
+    ]
     scores += [(score["corpus"], score["split"], score["f1"]) for score in provenance.get("scores", [])]
     return [(corpus, split, round(f1, 2)) for corpus, split, f1 in scores]
 
 
 def _base_models(config: Any) -> list[str]:
-    grounder = config.grounder_config
-    names = [config.provenance.get("base_model"), grounder and grounder.provenance.get("base_model")]
+    names = [
+        part.provenance.get("base_model") for part in (config, config.grounder_config, config.linker_config) if part
+    ]
     return [
         name for name in names if name and re.fullmatch(r"[\w-][\w.-]*(/[\w.-]+)?", name) and not Path(name).exists()
     ]
@@ -64,6 +57,7 @@ def _data(config: Any) -> list[tuple[str, str, object, str]]:
     parts = {"reader": config.provenance}
     parts |= {"earlier reader": {"data": config.provenance.get("earlier_data", {})}}
     parts |= {"grounder": config.grounder_config.provenance} if config.grounder_config else {}
+    parts |= {"linker": config.linker_config.provenance} if config.linker_config else {}
     return [
         (part, name, facts["train_posts"], DATA_TERMS.get(name, "supplied by whoever trained this model"))
         for part, provenance in parts.items()
@@ -72,12 +66,17 @@ def _data(config: Any) -> list[tuple[str, str, object, str]]:
 
 
 def _limits(config: Any, processor: Any) -> str:
-    limits = ["It finds only the types above. Other types need fine-tuning."]
+    fixed = "It finds only the types above. Other types need fine-tuning."
+    limits = [
+        "The types above are its default. Give the call `labels=` for others." if config.reader == "open" else fixed
+    ]
     limits.append(f"An entity has at most {config.max_span_width} words, punctuation marks included.")
     if config.grounder_config is None:
         limits.append("It has no grounder, so it takes no images.")
     else:
         limits.append("A box is a best guess from appearance. It is not face recognition, and cannot tell who is who.")
+        if config.linker_config is not None:
+            limits.append("To find names that are written in the picture, it needs `pip install rapidocr onnxruntime`.")
         if not config.fusion:
             limits.append(
                 "The reader was trained on text alone: the image gives the boxes and does not change the types."

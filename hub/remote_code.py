@@ -1,6 +1,7 @@
 """Copies the inference code into a checkpoint, flat, as the Hub's loader needs it."""
 
 import re
+import shutil
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
@@ -35,3 +36,6 @@ def export_remote_code(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, source in sources.items():
         (folder / name).write_text(source, encoding="utf-8")
+    # Only the installed package has it; the code in a checkpoint that is saved again does not.
+    if (handler := Path(__file__).with_name("endpoint_handler.py")).exists():
+        shutil.copyfile(handler, folder / "handler.py")

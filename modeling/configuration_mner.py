@@ -32,6 +32,13 @@ class GrounderSpec(SubConfigSpec):
         return GROUNDER_CONFIGS[str(model_type)]
 
 
+class InstalledTask(dict[str, Any]):
+    """Names its task to a `pipeline` that was given none, and then denies having code for it."""
+
+    def __contains__(self, task: object) -> bool:
+        return False
+
+
 class MnerConfig(PortableConfig):
     """An encoder, an encoding, a reader, and perhaps a grounder and a linker. docs/training.md explains each field."""
 
@@ -101,5 +108,5 @@ class MnerConfig(PortableConfig):
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
         # With the package installed, its pipeline runs, not the checkpoint's copy, and no trust flag is needed.
         if not cls.__module__.startswith("transformers_modules."):
-            config_dict = {key: value for key, value in config_dict.items() if key != "custom_pipelines"}
+            config_dict = config_dict | {"custom_pipelines": InstalledTask(config_dict.get("custom_pipelines", {}))}
         return super().from_dict(config_dict, **kwargs)

@@ -4,6 +4,7 @@ torch sends them to MKL, which runs its generic kernels on AMD processors, at ha
 """
 
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from typing import Any
 
 import torch
@@ -20,6 +21,16 @@ def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
 
 
+@cache
+def _kernel_works() -> bool:
+    """The kernel is private to torch, and checkpoints carry this file, so a later torch may lack or change it."""
+    weight = torch.eye(2**8)
+    try:
+        return torch.allclose(_linear(weight[:2], weight, weight[0]), weight[:2] + weight[0])
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+
+
 class _OneDnnLinear(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         return (_linear if func is F.linear else func)(*args, **(kwargs or {}))
@@ -31,6 +42,6 @@ def fast_linear(device: torch.device) -> AbstractContextManager[Any]:
     usable = on_x86 and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
     return (
         _OneDnnLinear()
-        if usable and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+        if usable and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu")) and _kernel_works()
         else nullcontext()
     )

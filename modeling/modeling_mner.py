@@ -91,11 +91,11 @@ class MnerModel(PortableModel):
         return self
 
     def _valid_cache(self) -> dict[object, Any]:
-        """The queries read so far, or none if a weight has changed since."""
+        """The queries read so far, or none if a weight has changed since, or torch cannot say whether one has."""
         weights = [*self.encoder.parameters(), *self.encoding.parameters()]
         state = (
             [
-                (weight.data_ptr(), weight.dtype, weight.is_inference() or getattr(weight, "_version", 0))
+                (weight.data_ptr(), weight.dtype, weight.is_inference() or getattr(weight, "_version", object()))
                 for weight in weights
             ],
             torch.is_autocast_enabled(self.device.type),

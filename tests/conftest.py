@@ -23,6 +23,13 @@ def own_datasets_cache(tmp_path_factory):
     datasets.config.HF_DATASETS_CACHE = os.environ["HF_DATASETS_CACHE"] = str(tmp_path_factory.mktemp("datasets"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def short_linker_fits():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mner.training.linker.linker_fitting.STEPS", 150)
+        yield
+
+
 @pytest.fixture(scope="session")
 def parts(tmp_path_factory):
     return tiny.save_pretrained_parts(tmp_path_factory.mktemp("parts"))
@@ -58,7 +65,8 @@ def quick(parts, twitter, tmp_path_factory):
 def checkpoint(quick, tmp_path_factory):
     """A tiny model that has learned the invented tweets, with a random grounder."""
     folder = tmp_path_factory.mktemp("trained")
-    mner.train("twitter2017", output_dir=folder, max_steps=120, eval_strategy="steps", eval_steps=60, **quick)
+    steps = {"max_steps": 120, "eval_strategy": "steps", "eval_steps": 60}
+    mner.train("twitter2017", output_dir=folder, hide_person_names=False, **steps | quick)
     return str(folder)
 
 

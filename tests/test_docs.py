@@ -12,9 +12,12 @@ import pytest
 from matplotlib.cbook import get_sample_data
 
 import mner
+from mner.inference.installed_pipeline import load_pipeline
 from mner.scripts.main import main
 from mner.scripts.train import parse_overrides
 from mner.training.recipe import SECTIONS, load_recipe
+from support import tiny
+from support.boxed import write_boxed_posts
 from support.corpora import picture, voc, write_twitter
 from support.recipes import tiny_parts
 
@@ -23,27 +26,41 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
+@pytest.fixture(scope="module")
+def stand_ins(checkpoint, tmp_path_factory):
+    folders = {name: tmp_path_factory.mktemp(name) for name in ("base", "open")}
+    ner = load_pipeline(checkpoint)
+    ner.model.set_linker(tiny.linker_with(tiny.CUE_WEIGHTS))
+    ner.processor.set_matcher_tokenizer(tiny.tokenizer())
+    ner.save_pretrained(folders["base"])
+    tiny.pipeline(reader="open", grounder_kind="owlvit", linker=True).save_pretrained(folders["open"])
+    return {name: str(folder) for name, folder in folders.items()}
+
+
 @pytest.fixture
-def users_folder(tmp_path, monkeypatch, parts, checkpoint, flickr):
+def users_folder(tmp_path, monkeypatch, parts, stand_ins, flickr):
     def load_tiny_recipe(name, settings):
-        swaps = tiny_parts(load_recipe(name, settings).run, parts, checkpoint)
+        swaps = tiny_parts(load_recipe(name, settings).run, parts, stand_ins["base"])
         return load_recipe(name, settings | swaps | {"max_train_posts": 4, "cache_dir": "cache"})
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("mner.training.run.load_recipe", load_tiny_recipe)
-    monkeypatch.setattr("mner.inference.onnx_backend.cache_folder", lambda _: Path(parts["encoder"]).parent)
+    monkeypatch.setattr("mner.inference.onnx_graphs.cache_folder", lambda _: Path(parts["encoder"]).parent)
     for owner in (mner, mner.hub.builtin.assemble):
-        monkeypatch.setattr(owner, "builtin", lambda name="base": checkpoint)
+        monkeypatch.setattr(owner, "builtin", lambda name="base", images=True: stand_ins.get(name, stand_ins["base"]))
+    monkeypatch.setattr("mner.inference.installed_pipeline.builtin_name", {stand_ins["base"]: "base"}.get)
     for name in ("my-corpus", "data/twitter2015", "data/twitter2017", "data/genia"):
         write_twitter(Path(name))
     shutil.copytree(flickr, "data/flickr30k_entities")
     shutil.copy(get_sample_data("grace_hopper.jpg", asfileobj=False), "hopper.jpg")
     Path("posts.csv").write_text("text,image\nBo visits Oslo,hopper.jpg\n")
+    write_boxed_posts(Path("my-boxed-posts"))
     Path("my-boxes").mkdir()
     picture().save("my-boxes/a.png")
     Path("my-boxes/a.xml").write_text(voc([(["PER"], [8, 8, 40, 36])]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
 def test_snippets_run(page, users_folder, parts):
     variables = {}

@@ -14,6 +14,11 @@ def test_tests_and_their_processes_run_the_working_tree(tmp_path):
     assert ROOT in Path(found.stdout.strip()).parents
 
 
+def test_help_imports_no_heavy_library():
+    script = "import sys, mner_command\ntry: mner_command.main(['--help'])\nfinally: assert 'torch' not in sys.modules"
+    assert "predict" in python("-c", script).stdout
+
+
 def test_the_wheel_lists_every_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = [path.parent.relative_to(ROOT / "src") for path in ROOT.glob("src/mner/**/__init__.py")]

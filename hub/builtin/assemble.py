@@ -1,6 +1,7 @@
 """Joins the package's trained weights with their base models from the Hub, into a checkpoint in the cache."""
 
 import json
+import re
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -78,15 +79,24 @@ def builtin_linker() -> tuple[Linker, PreTrainedTokenizerBase]:
     return linker, PreTrainedTokenizerFast.from_pretrained(base)
 
 
+def _with_updates(model: MnerModel, trained: dict[str, torch.Tensor]) -> MnerModel:
+    from peft import LoraConfig, get_peft_model  # it takes a second to import, and is needed once
+
+    ranks = {key.removesuffix(".lora_A.weight"): len(weight) for key, weight in trained.items() if ".lora_A." in key}
+    rank = max(ranks.values())
+    adapted = get_peft_model(model, LoraConfig(r=rank, lora_alpha=LORA_SCALE * rank, target_modules=list(ranks)))
+    named = {re.sub(r"(lora_[AB])\.", r"\1.default.", key): weight for key, weight in trained.items()}
+    report = model.load_state_dict(named, strict=False)
+    if odd := report.unexpected_keys + [key for key in report.missing_keys if not key.startswith("encoder.")]:
+        raise ValueError(f"the built-in weights do not fit their model at {odd[0]}; install mner again")
+    return adapted.merge_and_unload()
+
+
 def _assemble(name: str, images: bool, folder: Path) -> None:
     manifest, trained, base = _read(name)
     encoder = _pretrained(AutoModel, base, manifest)
     model = MnerModel(MnerConfig(encoder_config=encoder.config, **manifest["config"]), encoder)
-    weights = {key: weight for key, weight in model.state_dict().items() if key.startswith("encoder.")}
-    for layer in [key.removesuffix(".lora_A.weight") for key in trained if key.endswith(".lora_A.weight")]:
-        update = trained.pop(f"{layer}.lora_B.weight") @ trained.pop(f"{layer}.lora_A.weight")
-        weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + LORA_SCALE * update
-    model.load_state_dict(weights | trained)
+    model = _with_updates(model, trained)
     processor = MnerProcessor(AutoTokenizer.from_pretrained(base), **manifest["processor"])
     if images:
         (grounder, phrases), (linker, names) = builtin_grounder(), builtin_linker()

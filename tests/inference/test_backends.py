@@ -1,18 +1,22 @@
-import pytest
+from pathlib import Path
 
-from mner.inference import onnx_backend
+import pytest
+import torch
+
+from mner.inference import onnx_graphs
 from mner.inference.installed_pipeline import MnerPipeline, load_pipeline
 from mner.scripts.main import main
 from support import tiny
 from support.batches import about, names
 from support.corpora import picture
 
+pytestmark = pytest.mark.slow
 POSTS = [{"text": "Ada Quill visits Oslo today", "image": picture()}, "Bo", "we saw Dov in New Delhi " * 5]
 
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(onnx_backend, "cache_folder", lambda _: tmp_path)
+    monkeypatch.setattr(onnx_graphs, "cache_folder", lambda _: tmp_path)
 
 
 def test_export_matches_torch_and_ships_its_graphs(ner, checkpoint, twitter, tmp_path, monkeypatch, capsys):
@@ -21,7 +25,7 @@ def test_export_matches_torch_and_ships_its_graphs(ner, checkpoint, twitter, tmp
     assert exact("Bo") == about(ner("Bo"))
     assert main(["export", "--model", checkpoint, "--output_dir", f"{tmp_path}/out", "--data_dir", str(twitter)]) == 0
     assert "exported_f1" in capsys.readouterr().out
-    monkeypatch.setattr(onnx_backend, "cache_folder", None)
+    monkeypatch.setattr(onnx_graphs, "cache_folder", None)
     found = load_pipeline(f"{tmp_path}/out", backend="onnx-int8", box_threshold=0)(POSTS[0])
     assert names(found) == names(ner(POSTS[0])) and found[0]["box"] is not None
 
@@ -31,6 +35,37 @@ def test_the_published_design_exports_too():
     ner = tiny.pipeline(grounder_kind="one-stage", threshold=0.0, nested=True, box_threshold=1.0, **design)
     exported = MnerPipeline(ner.model, processor=ner.processor, backend="onnx")
     assert exported(POSTS) == [about(found) for found in ner(POSTS)]
+
+
+def test_labels_and_crops_run_on_onnx_and_a_damaged_graph_is_rebuilt(tmp_path):
+    ner = tiny.pipeline(reader="open", grounder_kind="owlvit", linker=True, max_span_width=2, box_threshold=0.0)
+    options, things = {"threshold": 0.0, "nested": True}, [{"start": 0, "end": 4, "entity_group": "ORG"}]
+    exported = MnerPipeline(ner.model, processor=ner.processor, backend="onnx")
+    for labels in (["bank"], ["town", "firm"]):
+        assert exported("Bo visits Oslo", labels=labels, **options) == about(
+            ner("Bo visits Oslo", labels=labels, **options)
+        )
+    [found], [expected] = (one.link("Acme", things, picture()) for one in (exported, ner))
+    assert found == expected | {"box_score": pytest.approx(expected["box_score"], abs=1e-3)}
+    assert sorted(path.name.split("-")[0] for path in tmp_path.glob("*.onnx")) == ["crops", "image", "names", "text"]
+
+    graph = exported.box_finder.looks.name_graph
+    whole = graph.path.read_bytes()
+    graph.path.write_bytes(whole[:1000])
+    del graph.session
+    assert graph.session and len(graph.path.read_bytes()) == len(whole)
+
+
+def test_a_graph_is_named_by_weights_and_version_and_not_by_the_source(tmp_path, monkeypatch):
+    def name(layer):
+        return onnx_graphs.Graph("text", layer, None, False, tmp_path, Path.touch).path.name
+
+    layer = torch.nn.Linear(2, 2)
+    first = name(layer)
+    monkeypatch.setattr("mner.hub.remote_code._source_of", lambda _: "# a comment")
+    assert name(layer) == first != name(torch.nn.Linear(2, 2))
+    monkeypatch.setattr(onnx_graphs, "GRAPH_VERSION", 0)
+    assert name(layer) != first
 
 
 def test_a_backend_refuses_what_it_cannot_do(checkpoint):

@@ -2,6 +2,7 @@ import base64
 import json
 
 import datasets
+import pandas
 import pytest
 import torch
 from PIL import Image
@@ -20,7 +21,8 @@ FOUND = [("Ada Quill", "PER"), ("Oslo", "LOC")]
 def test_output_shape(ner):
     first = json.loads(json.dumps(ner(POST)))[0]
     assert 0.5 < first.pop("score") <= 1
-    assert first == {"entity_group": "PER", "word": "Ada Quill", "start": 0, "end": 9, "box": None, "box_score": None}
+    no_box = dict.fromkeys(("box", "box_score", "box_cue", "image_index"))
+    assert first == {"entity_group": "PER", "word": "Ada Quill", "start": 0, "end": 9} | no_box
 
 
 def test_input_forms(ner):
@@ -143,3 +145,46 @@ def test_half_precision(checkpoint, dtype):
     found = json.loads(json.dumps(ner(POST, image=picture())))
     assert (ner.model.dtype, names(found)) == (dtype, FOUND)
     assert found[0]["box"] is not None
+
+
+def test_a_series_can_be_assigned_as_a_column(ner):
+    frame = pandas.DataFrame({"text": [POST, None]}, index=[7, 3])
+    assert frame.assign(entities=ner(frame.text)).entities.map(names).to_dict() == {7: FOUND, 3: []}
+
+
+def test_one_bad_image_can_cost_its_own_boxes_alone(ner, caplog):
+    posts = [{"text": POST, "image": image} for image in ("absent.jpg", ["absent.jpg", picture()])]
+    lost, kept = ner(posts, on_image_error="skip")
+    assert lost == about(ner(POST)) and "post 0" in caplog.text and "absent.jpg" in caplog.text
+    assert kept == about([entity | {"image_index": 1} for entity in ner(POST, image=picture())])
+
+
+def test_one_lazily_opened_image_twice_in_a_batch(ner, tmp_path):
+    picture(size=(900, 700)).save(tmp_path / "a.png")
+    shared = Image.open(tmp_path / "a.png")
+    first, _, third = ner([{"text": POST, "image": image} for image in (shared, picture(), shared)])
+    assert first == about(third) and first[0]["box"] is not None
+
+
+def test_utf16_offsets_slice_as_javascript_does(ner):
+    text, options = "😀 Bo 👩‍🚀 Oslo", {"threshold": 0, "nested": True}
+    units, found = text.encode("utf-16-le"), ner(text, offsets="utf-16", **options)
+    sliced = [units[2 * entity["start"] : 2 * entity["end"]].decode("utf-16-le") for entity in found]
+    assert sliced == [entity["word"] for entity in ner(text, **options)] and "Oslo" in sliced
+
+
+def test_the_retweeted_author_alone_can_be_left_out(ner):
+    def handles(**options):
+        found = ner("RT @Bo : we saw @Dov", threshold=0, nested=True, entity_types="PER", **options)
+        return {"Bo", "Dov"} & {entity["word"] for entity in found}
+
+    assert (handles(), handles(retweets=False), handles(handles=False)) == ({"Bo", "Dov"}, {"Dov"}, set())
+
+
+def test_half_an_emoji_inside_a_name_with_an_image(ner):
+    found = ner("we saw Li\ud83dma", image=picture(), threshold=0, nested=True, entity_types="LOC")
+    assert any("\ud83d" in entity["word"] for entity in found) and any(entity["box"] for entity in found)
+
+
+def test_options_of_other_pipelines_are_accepted(checkpoint):
+    assert names(load_pipeline(checkpoint, local_files_only=True, num_workers=2)(POST)) == FOUND

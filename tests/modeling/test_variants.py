@@ -8,7 +8,6 @@ import torch
 from mner import MnerModel
 from mner.evaluation.metrics import span_scores
 from mner.evaluation.scoring import predict_rows
-from mner.modeling.encodings.text_encodings import QueryStates
 from support import tiny
 from support.batches import ROWS, labelled_batch
 
@@ -87,22 +86,29 @@ def test_overfits_nested_entities(design):
 
 @pytest.mark.parametrize("design", DESIGNS, ids=label)
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_half_precision_and_no_entities_give_a_finite_loss(design, dtype):
+def test_half_precision_gives_the_float32_loss_and_every_gradient(design, dtype):
     ner = build(design, {})
-    for rows in (ROWS, ROWS[-1:]):
+    for rows in (ROWS[-1:], ROWS):  # the first batch has no entity
+        batch = labelled_batch(ner, rows)
         with torch.autocast("cpu", dtype):
-            assert ner.model(**labelled_batch(ner, rows)).loss.isfinite()
+            loss = ner.model(**batch).loss
+        assert loss.item() == pytest.approx(ner.model(**batch).loss.item(), rel=0.05)
+    with torch.autocast("cpu", torch.bfloat16):
+        ner.model.train()(**batch).loss.backward()
+    assert [name for name, weight in ner.model.named_parameters() if weight.grad is None] == []
+    assert all(weight.grad.any() for weight in ner.model.encoder.parameters() if weight.ndim == 2)
 
 
 @pytest.mark.parametrize("design", DESIGNS, ids=label)
 def test_the_model_reads_no_value_on_the_host(design):
     """Meta tensors have no values, so any synchronisation raises."""
     ner = build(design, {})
-    model, batch = ner.model.to("meta").eval(), labelled_batch(ner)
-    conditions = None
-    if design["encoding"] == "shared":
-        del batch["query_ids"], batch["query_mask"]
-        states = torch.zeros(3, 4, 32, device="meta")
-        conditions = model.encoding.conditioning.prepare(QueryStates(states, torch.ones(3, 4, device="meta")))
-    output = model(**{name: tensor.to("meta") for name, tensor in batch.items()}, conditions=conditions)
-    assert output.span_scores.shape == (4, 3, 6, 5)
+    model, batch = ner.model.eval(), labelled_batch(ner)
+    queries = [batch.pop(name) for name in ("query_ids", "query_mask") if name in batch]
+    conditions = model.query_conditions(*queries) if queries else None
+    expected = {name: value.shape for name, value in model(**batch, conditions=conditions).items()}
+    on_meta = {name: tensor.to("meta") for name, tensor in batch.items()}
+    on_meta["conditions"] = conditions and type(conditions)(*(part.to("meta") for part in conditions))
+    assert {name: value.shape for name, value in model.to("meta")(**on_meta).items()} == expected
+    with pytest.raises((RuntimeError, NotImplementedError)):
+        model(**on_meta, min_score=0.5)  # this path does count on the host, so the check can fail

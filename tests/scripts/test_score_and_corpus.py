@@ -18,7 +18,7 @@ def test_score_writes_a_result_that_can_be_repeated(checkpoint, twitter, tmp_pat
     assert run("score", "--model", checkpoint, "--data_dir", twitter, "--retyped", "--output", tmp_path / "r.json") == 0
     result = json.loads((tmp_path / "r.json").read_text())
     assert (result["f1"], result["posts"], result["training"]["seed"]) == (100, 5, 42)
-    assert result["data_hash"] and result["hardware"]["cpu"]
+    assert {"command", "commit"} <= result.keys() and result["data_hash"] and result["hardware"]["cpu"]
     assert str(twitter) not in json.dumps(result) and "(all)" in capsys.readouterr().out
 
 
@@ -58,6 +58,10 @@ def test_the_diagnostic_can_only_be_solved_from_the_picture(quick, flickr, tmp_p
     settings = {"data_dir": tmp_path / "data", "image_size": 64, "max_steps": 80, "eval_strategy": "no"}
     seeing = mner.train("diagnostic", output_dir=tmp_path / "model", **quick | settings)
     assert seeing["dev"]["f1"] == 100
+    capsys.readouterr()
+    flags = ["--model", tmp_path / "model", "--data_dir", tmp_path / "data", "--split", "train", "--json"]
+    assert run("score", *flags, "--shuffle_images", "--max_posts", 60) == 0
+    assert json.loads(capsys.readouterr().out)["f1"] < 60  # chance is 33
 
 
 @pytest.mark.parametrize(

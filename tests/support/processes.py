@@ -7,7 +7,7 @@ import sys
 # Makes a process behave as one where only torch, transformers, Pillow and their like are installed.
 WITHOUT_MNER = """
 import sys
-for absent in ("mner", "datasets", "evaluate", "peft", "timm", "matplotlib", "onnxruntime"):
+for absent in ("mner", "datasets", "evaluate", "peft", "timm", "matplotlib", "onnxruntime", "rapidocr"):
     sys.modules[absent] = None
 """
 MNER = ("-c", "import sys; from mner.scripts.main import main; sys.exit(main())")

@@ -6,30 +6,42 @@ import pytest
 import mner
 from mner.scripts.train import parse_overrides
 from mner.training.recipe import load_recipe
-from support.corpora import write_twitter
-from support.recipes import tiny_parts
+from support.boxed import write_boxed_posts
+from support.recipes import tiny_parts, write_corpus
 
 FOLDER = Path(str(files("mner.recipes")))
 RECIPES = sorted(path.relative_to(FOLDER).with_suffix("").as_posix() for path in FOLDER.rglob("*.yaml"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp_path):
     recipe = load_recipe(name)
     run, swaps = recipe.run, tiny_parts(recipe.run, parts, checkpoint) | {"data_dir": twitter}
     if run.task == "grounding":
         swaps |= {"corpus": "flickr30k_phrases", "data_dir": flickr}
+    elif run.task == "linking":
+        swaps |= {
+            "data_dir": write_boxed_posts(tmp_path / "posts"),
+            "keep_out": [],
+            "prior_corpus": [],
+            "linker": "new",
+        }
     elif run.visual_prompts:
         swaps["entity_types"] = [*run.visual_prompts, "PER", "LOC", "ORG"]
         swaps["data_dir"] = flickr if run.corpus == "flickr30k_entities" else twitter
     elif len(recipe.corpora) > 1:
-        swaps["data_dir"] = tmp_path / "data"
-        for at, corpus in enumerate(recipe.corpora):
-            write_twitter(tmp_path / "data" / corpus, first_id=100 * at)
+        swaps |= {"data_dir": tmp_path / "data", "keep_out": [], "posts_from": {}}
+        for at, corpus in enumerate(dict.fromkeys(recipe.corpora + run.dev_corpus)):
+            write_corpus(tmp_path / "data", corpus, at)
     few = {"max_train_posts": 4, "cache_dir": tmp_path / "cache"}
     record = mner.train(name, output_dir=tmp_path / "out", **swaps | few)
-    [[step, loss]] = record["curves"]["training loss"]
-    assert step == 1 and loss > 0 and (tmp_path / "out" / "model.safetensors").exists()
+    assert (tmp_path / "out" / "model.safetensors").exists()
+    if run.task == "linking":
+        assert record["data"][recipe.corpora[0]]["train_posts"] == 4
+    else:
+        [[step, loss]] = record["curves"]["training loss"]
+        assert step == 1 and loss > 0
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
 import json
+import pickle
+import random
 import tracemalloc
 
 import datasets
@@ -12,6 +14,9 @@ from mner.inference.installed_pipeline import load_pipeline
 from mner.processing.boxes.region_finder import RegionFinder
 from mner.processing.queries import QUERY_STYLES, TWITTER, default_query
 from mner.training.readers.examples import Collator, make_examples
+from mner.training.readers.reader_trainer import ReaderTrainer
+from mner.training.readers.restyling import POSSESSIVE_NAMES, restyled
+from mner.training.recipe import load_recipe
 from mner.training.region_cache import CachingRegionFinder
 from support import tiny
 from support.batches import names
@@ -45,7 +50,7 @@ def test_fine_tuning_learns_new_types_from_a_dataset(checkpoint, tmp_path):
 
 def test_a_second_lora_stage_takes_up_the_first_ones_updates(train, twitter, tmp_path):
     train(lora_rank=2, max_steps=4)
-    still = {"learning_rate": 0, "head_learning_rate": 1e-12, "per_device_train_batch_size": 13, "num_train_epochs": 1}
+    still = {"learning_rate": 0, "head_learning_rate": 0, "per_device_train_batch_size": 13, "num_train_epochs": 1}
     start = {"init_from": tmp_path / "out", "data_dir": twitter, "corpus": ["own", "own"], "lora_rank": 2}
     assert mner.train("own-data", output_dir=tmp_path / "next", **start | still)["steps"] == 2 * 26 / 13
     for name in ("model.safetensors", "adapter/adapter_model.safetensors"):
@@ -139,7 +144,7 @@ def test_spans_that_cannot_be_learned_as_given_are_counted(caplog):
 def test_ignored_handles_take_no_loss():
     ner = tiny.pipeline()
     examples = make_examples([text_row("1", "hi @bo", [])], ner.processor, ner.model.config, ignore_handles=True)
-    assert Collator(ner.processor, ner.model.config)(examples)["label_mask"].tolist() == [[True, True, False]]
+    assert Collator(ner.processor, ner.model.config)(examples)["label_mask"].tolist() == [[[True, True, False]] * 3]
 
 
 def test_examples_take_the_same_memory_for_any_number_of_types():
@@ -162,3 +167,81 @@ def test_query_styles_and_links_change_the_computation():
     variants = [tiny.pipeline(queries=style) for style in styles] + [tiny.pipeline(queries=styles[0], keep_urls=True)]
     logits = [ner.model(**ner.processor("Bo http://t.co/x")).start_logits[0, 0, 0].item() for ner in variants]
     assert len(set(logits)) == 5
+
+
+def test_a_type_that_a_corpus_does_not_mark_takes_no_loss_outside_its_entities():
+    ner, row = tiny.pipeline(), text_row("1", "Bo visits Oslo", [(0, 2, "PER")]) | {"marked_types": ["PER", "ORG"]}
+    batch = Collator(ner.processor, ner.model.config)(make_examples([row], ner.processor, ner.model.config))
+    assert batch["label_mask"][0].tolist() == [[True] * 3, [True, False, False], [True] * 3]
+
+
+def test_a_head_learning_rate_of_zero_freezes_the_heads(checkpoint, twitter, ner, tmp_path):
+    rates = {"head_learning_rate": 0, "lora_rank": 0, "max_steps": 2, "warmup_steps": 0, "grounder": "none"}
+    mner.train("own-data", init_from=checkpoint, data_dir=twitter, output_dir=tmp_path, **rates)
+    tuned = mner.MnerModel.from_pretrained(tmp_path)
+    torch.testing.assert_close(tuned.reader.state_dict(), ner.model.reader.state_dict(), atol=0, rtol=0)
+    assert not all(map(torch.equal, tuned.encoder.parameters(), ner.model.encoder.parameters()))
+
+
+def test_init_from_a_fusion_checkpoint_goes_on_fusing(train, twitter, quick, tmp_path):
+    train(fusion=True, bf16=True)
+    settings = {"init_from": tmp_path / "out", "data_dir": twitter, "cache_dir": quick["cache_dir"], "max_steps": 2}
+    mner.train("own-data", output_dir=tmp_path / "next", warmup_steps=0, **settings)
+    before, after = (load_file(tmp_path / name / "model.safetensors") for name in ("out", "next"))
+    weighing = "reader.gate.region_projection.0.weight"  # it has a gradient only if regions reach the reader
+    assert 1e-4 < (after[weighing] - before[weighing]).abs().max() < 1e-2
+
+
+def test_what_a_loaders_workers_need_can_be_pickled(train, monkeypatch):
+    copies, fit = [], ReaderTrainer.fit
+
+    def checked(trainer):
+        collate, examples = pickle.loads(pickle.dumps((trainer.data_collator, trainer.train_dataset[:2])))
+        copies.append(collate(examples))
+        return fit(trainer)
+
+    monkeypatch.setattr(ReaderTrainer, "fit", checked)
+    train(fusion=True)
+    assert copies[0]["region_mask"].any()
+
+
+def test_a_process_that_sees_two_gpus_trains_on_one(tmp_path, caplog):
+    args = load_recipe("twitter2017", {"output_dir": tmp_path}).training_arguments("f1")
+    args._n_gpu = 2
+    assert (args.n_gpu, args.train_batch_size) == (1, args.per_device_train_batch_size)
+    assert "one of 2 GPUs" in caplog.text and "accelerate launch" in caplog.text
+
+
+def test_keep_types_adds_a_type_and_a_small_dev_keeps_the_threshold(checkpoint, ner, tmp_path, caplog):
+    texts = [" ".join(word for word, _ in words) for words in sentences()]
+    marked = [[[text.index("today"), len(text), "day"]] if "today" in text else [] for text in texts]
+    write_json_lines(
+        tmp_path / "data/train.jsonl", [{"text": t, "entities": e} for t, e in zip(texts, marked, strict=True)]
+    )
+    rates = {"learning_rate": 3e-3, "head_learning_rate": 1e-2, "num_train_epochs": 12, "eval_strategy": "no"}
+    mner.train(
+        "own-data",
+        init_from=checkpoint,
+        keep_types=True,
+        data_dir=tmp_path / "data",
+        output_dir=tmp_path / "out",
+        **rates,
+    )
+    tuned = load_pipeline(str(tmp_path / "out"))
+    assert names(tuned("Lima visits Bo today")) == [("Lima", "LOC"), ("Bo", "PER"), ("today", "day")]
+    assert tuned.model.config.threshold == ner.model.config.threshold and "choosing a threshold takes 50" in caplog.text
+
+
+def test_restyled_posts_keep_their_entities():
+    row = text_row("1", "we saw Ada Quill of Acme in New Delhi", [(7, 16, "PER"), (20, 24, "ORG"), (28, 37, "LOC")])
+    rows = restyled([row] * 300, 0.9, random.Random(0))
+    spans = {
+        (row["text"][e["start"] : e["end"]].lower().replace("’", "'"), e["type"])
+        for row in rows
+        for e in row["entities"]
+    }
+    allowed = {("ada quill", "PER"), ("acme", "ORG"), ("new delhi", "LOC")} | {
+        (n.lower(), "ORG") for n in POSSESSIVE_NAMES
+    }
+    assert len(spans) > 10 and spans <= allowed
+    assert any(row["text"].isupper() for row in rows) and any(row["text"].count("\n") > 1 for row in rows)

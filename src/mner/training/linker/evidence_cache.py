@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from copy import deepcopy
 from functools import cached_property
 from importlib.metadata import version
 from os import environ
-from typing import Any
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -30,21 +30,22 @@ class CachingLooks(Looks):
     def _key(self) -> str:
         return digest(weights_digest(self.linker.matcher.state_dict()), self.precision)
 
-    def _autocast(self) -> AbstractContextManager[Any]:
-        return torch.autocast(self.linker.device.type, self.precision, enabled=self.precision is not None)
+    @cached_property
+    def _plain(self) -> Looks:
+        """A copy in the run's precision, since autocast would cast the weights anew for every picture."""
+        return Looks(deepcopy(self.linker).to(self.precision) if self.precision else self.linker, self.tokenizer)
 
     def _each(self, inputs: Tensor, compute: Callable[[Tensor], Tensor]) -> Tensor:
         paths = [self.folder / f"{digest(self._key, item.numpy().tobytes())}.safetensors" for item in inputs]
         new = [at for at, path in enumerate(paths) if not path.exists()]
-        with self._autocast():
-            vectors = dict(zip(new, compute(inputs[new]).float() if new else (), strict=True))
+        vectors = dict(zip(new, compute(inputs[new]).float() if new else (), strict=True))
         return torch.stack([cached_tensors(path, lambda at=at: {"": vectors[at]})[""] for at, path in enumerate(paths)])  # type: ignore[misc]
 
     def crop_pass(self, pixel_values: Tensor) -> Tensor:
-        return self._each(pixel_values, super().crop_pass)
+        return self._each(pixel_values, self._plain.crop_pass)
 
     def name_pass(self, input_ids: Tensor) -> Tensor:
-        return self._each(input_ids, super().name_pass)
+        return self._each(input_ids, self._plain.name_pass)
 
 
 class CachingBoxFinder(CueBoxFinder):
@@ -55,7 +56,7 @@ class CachingBoxFinder(CueBoxFinder):
         super().__init__(regions, plain.config, CachingLooks(plain.looks, regions), plain.types_of)
         self.reader = (version("rapidocr"), environ.get(scene_text.MODELS_VARIABLE), scene_text.SETTINGS)
 
-    def words_path(self, prepared: PreparedImage) -> Any:
+    def words_path(self, prepared: PreparedImage) -> Path:
         return self.regions.folder / "words" / f"{digest(self.reader, prepared.picture.tobytes())}.json"
 
     def read(self, prepared: PreparedImage) -> list[WrittenWord]:

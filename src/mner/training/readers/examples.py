@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from ...data.corpora.rows import Row
 from ...modeling.configuration_mner import MnerConfig
@@ -97,12 +98,10 @@ class Collator:
 
 
 class LengthBucketSampler(torch.utils.data.Sampler[int]):
-    """Batches of like length in random order, the same for a seed and epoch so that a run can resume."""
-
-    BATCHES_PER_BUCKET = 50
+    """transformers' batches of like length, shuffled, and the same for a seed and epoch so that a run can resume."""
 
     def __init__(self, lengths: Sequence[int], batch_size: int, seed: int) -> None:
-        self.lengths, self.batch_size, self.seed, self.epoch = torch.tensor(lengths), batch_size, seed, 0
+        self.lengths, self.batch_size, self.seed, self.epoch = lengths, batch_size, seed, 0
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -112,8 +111,7 @@ class LengthBucketSampler(torch.utils.data.Sampler[int]):
 
     def __iter__(self) -> Iterator[int]:
         generator = torch.Generator().manual_seed(self.seed * 1000 + self.epoch)
-        buckets = torch.randperm(len(self), generator=generator).split(self.batch_size * self.BATCHES_PER_BUCKET)
-        order = torch.cat([bucket[self.lengths[bucket].argsort(stable=True)] for bucket in buckets])
+        order = torch.tensor(get_length_grouped_indices(self.lengths, self.batch_size, generator=generator))
         full = len(self) - len(self) % self.batch_size
         batches = order[:full].view(-1, self.batch_size)
         shuffled = batches[torch.randperm(len(batches), generator=generator)]

@@ -1,0 +1,79 @@
+from unicodedata import normalize
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import PreTrainedTokenizerFast
+
+from mner.processing.text.word_tokens import WordTokenizer
+from mner.processing.text.words import split_words
+from support import tiny
+
+PARTS = [
+    "\n",
+    "\r\n",
+    " ",
+    "&eacute;",
+    "&#x27;",
+    "&amp;",
+    "&x;",
+    "e\u0301",
+    "Ab",
+    "北",
+    "서",
+    "ー",
+    "U.S.",
+    "@",
+    "\ud83d",
+]
+
+
+@pytest.fixture(scope="module")
+def spans():
+    ner = tiny.pipeline(running_text=True, place_embedding=True, threshold=0.0, nested=True, max_length=24)
+    return lambda text: [entity["word"] for entity in ner(text, entity_types="PER")]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Starting:\nSalah\r\n\r\nMane\n", "Starting : \n Salah \n Mane"),
+        ("Shaquille O&#x27;Neal, Pel&eacute; &notebook;", "Shaquille O ' Neal , Pelé & notebook ;"),
+        (normalize("NFD", "Zoë 서울"), "Zoë 서 울"),
+        ("ソニーXperia", "ソ ニ ー Xperia"),
+        ("OBAMA VISITS @paris NOW", "Obama Visits @ Paris Now"),
+        ("NASA UK", "NASA UK"),
+    ],
+)
+def test_splits(text, words):
+    assert split_words(text, running_text=True).words == words.split(" ")
+
+
+def test_a_released_checkpoint_splits_as_before():
+    assert split_words("서울에서\nA B C").words == ["서울에서", "A", "B", "C"]
+
+
+def test_no_entity_crosses_a_blank_line_or_ends_on_a_break(spans):
+    assert set(spans("Bo\nDov\n \nOslo")) == {"Bo", "Bo\nDov", "Dov", "Oslo"}
+
+
+def test_initials_keep_their_last_dot_and_offsets_index_the_callers_text(spans):
+    assert "U.S." in spans("the U.S. economy") and "U.S" not in spans("the U.S. economy")
+    assert spans("Pel&eacute;") == ["Pel&eacute;"]
+
+
+def test_a_script_without_spaces_is_tokenised_as_running_text():
+    pieces = [("<unk>", 0), ("</s>", 0), ("▁", -1), ("▁서울", -1), ("에서", -1), ("北京", -1), ("大", -1)]
+    core = Tokenizer(models.Unigram(pieces, unk_id=0))
+    core.pre_tokenizer = pre_tokenizers.Metaspace()
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=core, unk_token="<unk>", sep_token="</s>")
+    [words] = WordTokenizer(tokenizer)([split_words("서울에서 北京大\n大", running_text=True)])
+    tokens = [tokenizer.convert_ids_to_tokens(word.ids) for word in words]
+    assert tokens == [["▁서울"], [], ["에서"], [], ["北京"], [], ["大"], ["</s>"], ["大"]]
+    assert [word.place for word in words[4:7]] == [1, 4, 0]
+
+
+@given(st.lists(st.sampled_from(PARTS), max_size=30).map("".join))
+def test_every_span_is_a_trimmed_slice(spans, text):
+    assert all(word and word == word.strip() and word in text for word in spans(text))
