@@ -44,7 +44,7 @@ class MnerOutput(ModelOutput):
 
 
 class MnerModel(PortableModel):
-    """Scores every span of a post against every type. `MnerProcessor` makes the inputs."""
+    """Scores every span of a post against every type. `MnerProcessor` makes the inputs, and reads the outputs."""
 
     config_class = MnerConfig
     base_model_prefix = "mner"

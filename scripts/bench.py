@@ -15,7 +15,7 @@ from ..benchmarks.stages import label_costs, stage_costs, watch_costs
 from ..data.corpora.catalog import BUILDERS, load_corpus
 from ..data.retyping import retype
 from ..evaluation.hardware import rounded, write_result
-from ..inference.installed_pipeline import BACKENDS
+from ..inference.installed_pipeline import BACKENDS, needs_extra
 from ..training.splits import SAMPLE_SEED, sample
 from .flags import add_data_flags, ending_in, positive
 
@@ -26,6 +26,7 @@ SUITES = {
     "designs": 4,
     "labels": 96,
     "watch": 6,
+    "serve": 10_000,
     "encoding": 64,
     "scale": 10_000,
     "gpu": 64,
@@ -52,6 +53,12 @@ def _on_corpus(args: Namespace, posts: int) -> dict[str, Any]:
     elif args.suite == "watch":
         images = [post["image"] for post in pictured]
         result = watch_costs(images, (args.model or ["base"])[0], (args.backend or ["torch"])[0], args.rounds)
+    elif args.suite == "serve":
+        with needs_extra("serve"):
+            from ..benchmarks.serve import serving_speed
+        result = serving_speed(
+            texts, (args.model or ["base"])[0], (args.backend or ["onnx-int8"])[0], posts, args.rounds
+        )
     elif args.suite == "designs":
         result = image_speed(pictured, (args.model or ["base"])[0], args.backend or ["torch", "onnx-int8"], args.rounds)
     elif args.suite == "encoding":

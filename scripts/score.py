@@ -13,6 +13,7 @@ from ..data.result_files import write_json_lines
 from ..data.retyping import retype
 from ..data.row_images import has_image
 from ..evaluation.attention_map import draw_attention_map, mean_type_attention
+from ..evaluation.error_page import write_error_page
 from ..evaluation.grounder_scoring import RECALL_AT, phrase_rows, score_phrases
 from ..evaluation.hardware import hardware, rounded, write_result
 from ..evaluation.report import format_report
@@ -77,7 +78,9 @@ def _score_reader(args: Namespace, rows: list[Row]) -> dict[str, Any]:
         draw_attention_map(shares, ner.model.config.entity_types, args.attention_map)
     scores = score_posts(ner, rows, args.allow_missing_images)
     errors = scores.pop("errors")
-    if args.errors:
+    if args.errors and args.errors.suffix.lower() == ".html":
+        write_error_page(args.errors, rows, errors)
+    elif args.errors:
         write_json_lines(args.errors, errors)
     if args.watch:
         scores["watch"] = score_watch_list(ner, rows)
@@ -107,7 +110,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--max_posts", type=positive, help="score a part of the split")
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--output", type=ending_in(".json"), help="write the result, with hardware and data hash")
-    parser.add_argument("--errors", type=ending_in(".jsonl"), help="write every error, with its kind")
+    parser.add_argument("--errors", type=ending_in(".jsonl", ".html"), help="write every error, or draw them on a page")
     parser.add_argument("--attention_map", type=ending_in(".png"), help="draw Multi-NER's attention between types")
     parser.add_argument("--retyped", action="store_true", help="join the corpus's words as people type them")
     parser.add_argument("--strict_tags", action="store_true", help="only a B- tag opens a gold entity")

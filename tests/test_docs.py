@@ -13,6 +13,7 @@ from matplotlib.cbook import get_sample_data
 
 import mner
 from mner.inference.installed_pipeline import load_pipeline
+from mner.scripts.api_reference import api_reference
 from mner.scripts.main import main
 from mner.scripts.train import parse_overrides
 from mner.training.recipe import SECTIONS, load_recipe
@@ -92,3 +93,7 @@ def test_links_lead_somewhere(page):
         path = page.parent / target if target else page
         assert path.exists(), target
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text().lower().replace("-", " "), anchor
+
+
+def test_the_api_reference_is_that_of_the_docstrings():
+    assert (ROOT / "docs/api.md").read_text() == api_reference() + "\n"

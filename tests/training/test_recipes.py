@@ -31,8 +31,13 @@ def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp
         swaps["entity_types"] = [*run.visual_prompts, "PER", "LOC", "ORG"]
         swaps["data_dir"] = flickr if run.corpus == "flickr30k_entities" else twitter
     elif len(recipe.corpora) > 1:
-        swaps |= {"data_dir": tmp_path / "data", "keep_out": [], "posts_from": {}}
-        for at, corpus in enumerate(dict.fromkeys(recipe.corpora + run.dev_corpus)):
+        swaps |= {
+            "data_dir": tmp_path / "data",
+            "keep_out": [],
+            "posts_from": {},
+            "teacher": run.teacher and checkpoint,
+        }
+        for at, corpus in enumerate(dict.fromkeys(recipe.corpora + run.dev_corpus + [run.unlabelled])):
             write_corpus(tmp_path / "data", corpus, at)
     few = {"max_train_posts": 4, "cache_dir": tmp_path / "cache"}
     record = mner.train(name, output_dir=tmp_path / "out", **swaps | few)

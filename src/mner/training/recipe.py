@@ -57,6 +57,8 @@ class RunSettings:
     head_learning_rate: float | None = None
     tune_thresholds: bool = True
     keep_types: bool = False
+    teacher: str | None = None
+    unlabelled: str = "tweets_unlabelled"
 
     linker: str | None = None
     matcher: str = "google/siglip-base-patch16-224"

@@ -34,6 +34,7 @@ class Scheme:
 SCHEMES = {
     "btc": Scheme("social/btc", marks=THREE),
     "tweebank_ner": Scheme("social/tweebank_ner"),
+    "tweets_unlabelled": Scheme("social/tweets_unlabelled"),
     "conll2002_es": Scheme("languages/conll2002_es"),
     "conll2002_nl": Scheme("languages/conll2002_nl"),
     "uner_pt": Scheme("languages/uner_pt_bosque", marks=THREE),
@@ -92,7 +93,10 @@ class TokenBuilder(CorpusBuilder):
     def _read_file(self, path: Path) -> Iterator[Row]:
         scheme = self.scheme
         for number, record in read_json_lines(path):
-            source, tokens = f"{path.name}, line {number}", record["tokens"]
+            source, tokens = f"{path.name}, line {number}", record.get("tokens")
+            if tokens is None:
+                yield text_row(source, record["text"], []) | {"marked_types": None}
+                continue
             spans = [
                 (item["start"], item["end"], item["type"] if scheme.types is None else scheme.types[item["type"]])
                 for item in record["entities"]

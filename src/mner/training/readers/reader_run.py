@@ -17,10 +17,11 @@ from ...hub.model_card import write_model_card
 from ..linker.box_side import BoxSide
 from ..provenance import describe_run, finish_run
 from ..recipe import Recipe
+from ..region_cache import precision_of
 from ..splits import is_too_small, make_splits
 from .assembly import build_model, load_start, with_lora
 from .examples import Collator, Example, make_examples
-from .kept_types import with_kept_types
+from .model_labels import taught_rows, with_kept_types
 from .reader_images import cache_regions
 from .reader_trainer import ReaderTrainer
 from .restyling import restyled
@@ -41,6 +42,9 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         marked = {entity["type"] for row in train for entity in row["entities"]}
         for part in (splits.train, splits.dev):
             part |= {name: with_kept_types(rows, marked, *start) for name, rows in part.items()}
+    if run.teacher is not None:
+        unlabelled, splits.train[run.unlabelled] = taught_rows(recipe, corpora, precision_of(args))
+        corpora = [*corpora, unlabelled]
     fusion = recipe.model.get("fusion", start is not None and start[0].config.fusion)
     if fusion:
         check_images(train + dev, run.allow_missing_images)
@@ -60,7 +64,7 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
     model, processor = build_model(recipe, start, derived)
     chance, examples = random.Random(args.seed), list[Example]()
     for name, rows in splits.train.items():
-        rows = restyled(rows * recipe.passes[name], run.restyle, chance)
+        rows = restyled(rows * (recipe.passes[name] or 1), run.restyle, chance)
         examples += make_examples(rows, processor, model.config, name in run.ignore_handles_in)
     regions_of = None
     if fusion and finder is not None:

@@ -1,0 +1,53 @@
+"""A trained model marks what a corpus does not: its own types for `keep_types`, and all of them as a `teacher`."""
+
+from collections.abc import Sequence
+
+import torch
+
+from ...data.corpora.catalog import Corpus, load_corpus
+from ...data.corpora.rows import Row
+from ...inference.installed_pipeline import load_pipeline
+from ...modeling.modeling_mner import MnerModel
+from ...processing.posts import as_post
+from ...processing.processing_mner import MnerProcessor
+from ...processing.span_finder import SpanFinder
+from ...processing.text.words import split_words
+from ..recipe import Recipe
+from ..splits import sample
+
+
+def with_kept_types(rows: Sequence[Row], marked: set[str], model: MnerModel, processor: MnerProcessor) -> list[Row]:
+    """Where a predicted entity overlaps one of the corpus's own, the corpus's stands."""
+    config, result = model.config, []
+    found = SpanFinder(model.eval(), processor)(list(map(as_post, rows)), config.threshold, config.nested, True)
+    for row, spans in zip(rows, found, strict=True):
+        kept = [
+            {"start": span.start, "end": span.end, "type": name, "boxes": [], "visible": None}
+            for span in spans
+            if (name := config.entity_types[span.type_id]) not in marked
+            if not any(own["start"] < span.end and span.start < own["end"] for own in row["entities"])
+        ]
+        result.append(row | {"entities": row["entities"] + kept})
+    return result
+
+
+def _gist(text: str) -> str:
+    """Collections of tweets mask or drop handles, each in its own way."""
+    words = split_words(text)
+    return " ".join(word for at, word in enumerate(words.words) if word.isalnum() and at not in words.handles).lower()
+
+
+def taught_rows(recipe: Recipe, corpora: Sequence[Corpus], dtype: torch.dtype | None) -> tuple[Corpus, list[Row]]:
+    """The `unlabelled` corpus, and a sample of it with the teacher's entities. No dev or test post is among them."""
+    run = recipe.run
+    corpus, others = (
+        load_corpus(run.unlabelled, str(run.data_dir)),
+        [load_corpus(n, str(run.data_dir)) for n in run.keep_out],
+    )
+    held_out = (one.rows(split) for one in (*corpora, *others) for split in {"validation", "test"} & set(one.splits))
+    barred = {_gist(row["text"]) for rows in held_out for row in rows}
+    # Most tweets name nothing. Those with a few capitals teach more in the same time.
+    rows = [row for row in corpus.rows("train") if sum(map(str.istitle, row["text"].split())) >= 3]
+    rows = [row for row in sample(rows, run.posts_from.get(corpus.name)) if _gist(row["text"]) not in barred]
+    teacher = load_pipeline(str(run.teacher), images=False, dtype=dtype)
+    return corpus, with_kept_types(rows, set(), teacher.model, teacher.processor)
