@@ -214,7 +214,8 @@ def test_a_ray_without_the_private_name_is_started_plainly(monkeypatch, caplog):
 
 @pytest.mark.slow
 def test_two_ray_workers_give_the_single_process_output(many, tmp_path, ray_folder):
-    python(*MNER, *many, "--output", tmp_path / "ray.jsonl", "--ray", "--workers", 2, RAY_TMPDIR=ray_folder)
+    settings = {"RAY_TMPDIR": ray_folder, "RAY_worker_niceness": 0}  # else other tests starve the workers
+    python(*MNER, *many, "--output", tmp_path / "ray.jsonl", "--ray", "--workers", 2, **settings)
     assert main([*many, "--output", str(tmp_path / "one.jsonl")]) == 0
     one = read(tmp_path / "one.jsonl")
     assert read(tmp_path / "ray.jsonl") == [row | {"entities": about(row["entities"], 1e-6)} for row in one]
