@@ -50,7 +50,7 @@ def _drawable(args: Namespace, text: str, entities: Sequence[Record]) -> list[Re
 def _one_post(args: Namespace) -> int:
     images, watch = [load_image(source) for source in args.image or ()], _watch_list(args.watch)
     image = images[0] if len(images) == 1 else images or None
-    ner = load_pipeline(args.model, **pipeline_options(args))
+    ner = load_pipeline(args.model, images=bool(images), **pipeline_options(args))
     entities = ner(args.text, image=image)
     result = {"entities": entities, "spotted": ner.spot(image, watch)} if watch else entities
     print(json.dumps(encodable(result), indent=2, ensure_ascii=False))
@@ -70,9 +70,10 @@ def _draw_page(args: Namespace, job: FileJob, journal: Journal) -> None:
 def _layout(args: Namespace, job: FileJob) -> Layout:
     if args.format == "table":
         return job.table(args.explode, args.watch is not None)
-    options, config = pipeline_options(args), AutoConfig.from_pretrained(resolve_model(args.model))
+    options, has_images = pipeline_options(args), bool(job.image_columns)
+    config = AutoConfig.from_pretrained(resolve_model(args.model, has_images))
     types = options.get("entity_types") or options.get("labels") or config.returned_types or config.entity_types
-    return LabelStudioTasks(job.output, list(types), f"mner {Path(args.model).name}", bool(job.image_columns))
+    return LabelStudioTasks(job.output, list(types), f"mner {Path(args.model).name}", has_images)
 
 
 def _file(args: Namespace, path: Path, output: Path) -> int:
@@ -85,6 +86,7 @@ def _file(args: Namespace, path: Path, output: Path) -> int:
     if watch and job.total and not job.image_columns:
         raise ValueError(f"--watch looks at images, and {path} has no column 'image'; name one with --image_column")
     layout = _layout(args, job)
+    options["images"] = bool(job.image_columns)  # text alone needs no download of the image parts
     runner: Runner
     if args.ray is None:
         runner = partial(map, partial(tag_chunk, load_pipeline(args.model, **options), watch=watch))
@@ -92,7 +94,7 @@ def _file(args: Namespace, path: Path, output: Path) -> int:
         cluster = {"address": args.ray or None, "workers": args.workers}
         runner = partial(run_on_ray, model=args.model, options=options, watch=watch, **cluster)
     decisive = {name: value for name, value in options.items() if name not in ("device", "compile", "batch_size")}
-    model_id = (model_identity(resolve_model(args.model)), decisive, watch)
+    model_id = (model_identity(resolve_model(args.model, options["images"])), decisive, watch)
     summary = job.run(runner, model_id, args.html and partial(_draw_page, args, job), layout)
     written = "standard output" if args.output == PIPE else args.output
     config = f" and {layout.config_path}" if isinstance(layout, LabelStudioTasks) else ""

@@ -156,7 +156,7 @@ def test_several_images_in_a_row(predict, tmp_path, ner):
     assert [(entity["image_index"], entity["box"]) for entity in found] == [(1, box), (0, box)]
     (tmp_path / "blank.png").unlink()
     flags = ["--output", "tasks.json", "--format", "label-studio", "--image_column", "one", "two"]
-    assert predict("--input", "in.csv", *flags) == 1
+    assert predict("--input", "in.csv", *flags, "--html", "page.html") == 1
     task = json.loads((tmp_path / "tasks.json").read_text())[0]
     assert {result["item_index"] for result in task["predictions"][0]["result"] if "item_index" in result} == {1}
     assert "blank.png" in task["data"]["error"] and task["data"]["images"][1].startswith("data:image/jpeg")
@@ -175,6 +175,15 @@ def test_a_watch_list_adds_what_is_spotted(predict, tmp_path, monkeypatch, capsy
     assert [row["word"] for row in read(tmp_path / "out.jsonl") if row["spotted"]] == [one["name"] for one in expected]
     assert predict("Bo", "--image", "a.png", "--watch", "brands.txt") == 0
     assert json.loads(capsys.readouterr().out)["spotted"] == expected
+
+
+def test_text_alone_asks_for_no_image_parts(checkpoint, tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("mner.hub.builtin.assemble.builtin", lambda _, images: asked.append(images) or checkpoint)
+    (tmp_path / "in.txt").write_text(POST)
+    assert main(["predict", POST]) == main(["predict", "--input", "in.txt", "--output", "out.csv"]) == 0
+    assert set(asked) == {False}
 
 
 def test_urls_in_files_need_the_flag(predict, tmp_path):
