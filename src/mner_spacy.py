@@ -3,6 +3,7 @@
 spaCy imports this module for every pipeline that it loads, so it imports the package only on first use.
 """
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,12 @@ if TYPE_CHECKING:
     from mner import MnerPipeline
 
 SPAN_KEYS = ("score", "box", "box_score", "box_cue", "image_index")
+LABELS_FILE = "spacy_labels.json"
+LOADING_OPTIONS = ("backend", "device")  # the others go with each call, and stay out of a saved checkpoint
+
+
+def _without_dollars(labels: object) -> str:
+    return json.dumps(labels, sort_keys=True).replace("$", "")
 
 
 class MnerComponent:
@@ -34,7 +41,7 @@ class MnerComponent:
     def _load(self) -> "MnerPipeline":
         from mner.inference.installed_pipeline import load_pipeline
 
-        return load_pipeline(self.model, **self.options)
+        return load_pipeline(self.model, **{name: self.options[name] for name in LOADING_OPTIONS})
 
     @property
     def ner(self) -> "MnerPipeline":
@@ -47,8 +54,9 @@ class MnerComponent:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 256) -> Iterator[Doc]:
+        options = {name: value for name, value in self.options.items() if name not in LOADING_OPTIONS}
         for batch in minibatch(docs, batch_size):
-            results = self.ner([{"text": doc.text, "image": doc._.image} for doc in batch])
+            results = self.ner([{"text": doc.text, "image": doc._.image} for doc in batch], **options)
             for doc, entities in zip(batch, results, strict=True):
                 self._annotate(doc, entities)
                 yield doc
@@ -74,9 +82,14 @@ class MnerComponent:
 
     def to_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> None:
         self.ner.save_pretrained(path)
+        Path(path, LABELS_FILE).write_text(json.dumps(self.options["labels"]), encoding="utf-8")
 
     def from_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> "MnerComponent":
         self.model = str(Path(path).resolve())
+        saved = json.loads(Path(path, LABELS_FILE).read_text(encoding="utf-8"))
+        # spaCy's config doubles each `$` when it is saved. Labels that differ in more were overridden at loading.
+        if _without_dollars(saved) == _without_dollars(self.options["labels"]):
+            self.options["labels"] = saved
         self._ner = self._load()
         return self
 
@@ -129,4 +142,6 @@ def make_component(
         retweets,
         on_image_error,
     )
+    if labels is not None and model == "base":
+        model = "open"  # `base` would hand every call to it, and a saved copy of `base` could not
     return MnerComponent(model, spans_key, overwrite_ents, dict(zip(OPTIONS, values, strict=True)))

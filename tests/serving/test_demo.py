@@ -20,7 +20,7 @@ from support.servers import free_port, serving
 
 OFFLINE = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 TEXT = "Ada Quill visits Oslo today"
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,7 @@ def test_a_post_with_two_images_on_a_dark_phone(page):
     result = find(page, text, [("a.png", png(picture(size=(900, 600)))), ("b.png", png(picture()))])
     expect(result).to_contain_text("Oslo<i>LOC")
     expect(result.locator("figure")).to_have_count(2)
-    expect(result.locator(".box").first).to_contain_text("Ada Quill")
+    expect(result.locator(".box", has_text="Ada Quill · person")).to_have_count(1)
     assert page.evaluate("document.body.classList.contains('dark')")
     assert min(contrast(result.locator(part).first) for part in ("p", "p mark", ".note", ".box span")) >= 4.5
     assert page.evaluate("document.documentElement.scrollWidth") <= 375

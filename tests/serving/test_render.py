@@ -68,10 +68,10 @@ def test_a_page_with_nothing_to_show_says_so():
 
 
 def test_each_box_is_on_its_own_image_and_an_older_one_on_the_first():
-    found = [entity(0, 1, "X", BOX, image_index=2), entity(2, 3, "X", BOX, box_score=0.5)]
-    page = mner.render("a b", found, [picture(), picture(), picture(size=(128, 96))])
+    found = [entity(0, 1, "X", BOX, image_index=2), {"start": 2, "end": 3, "label": "X", "box": BOX, "box_score": 0.5}]
+    page = mner.render("a b", found, [picture(), None, picture(size=(128, 96))])
     boxes = [re.findall(r"left:(\d+).*?>(\w)</span>", figure) for figure in page.body.split("<figure")[1:]]
-    assert boxes == [[("25", "b")], [], [("12", "a")]]
+    assert boxes == [[("25", "b")], [("12", "a")]]
     assert notes(page) == ["In the pictures: a image 3 b 0.50, image 1"]
     with pytest.raises(ValueError, match="in image 3, and the post has 1"):
         mner.render("a b", found, picture())

@@ -66,7 +66,7 @@ def test_nested_entities_earlier_ones_and_parts_of_tokens(make, config, ents, gr
     nlp = make(**config)
     found = [(0, 12, "ORG"), (8, 12, "LOC"), (13, 15, "PER"), (17, 21, "ORG")][: 4 if config else 3]
     entities = [{"start": start, "end": end, "entity_group": name, "score": 0.9} for start, end, name in found]
-    nlp.get_pipe("mner")._ner = lambda posts: [entities]
+    nlp.get_pipe("mner")._ner = lambda posts, **_: [entities]
     doc = nlp.make_doc("Bank of Oslo Bo @Acme")
     doc.ents = [doc.char_span(13, 15, "MINE")]
     assert (listed(nlp(doc).ents), listed(doc.spans.get("sc", []))) == (ents, group)
@@ -83,6 +83,12 @@ def test_a_saved_pipeline_needs_nothing_else(make, tmp_path):
     loaded = spacy.load(tmp_path / "saved")
     assert listed(loaded(TEXT).ents) == expected
     assert listed(pickle.loads(pickle.dumps(loaded.get_pipe("mner")))(loaded.make_doc(TEXT)).ents) == expected
+    overridden = spacy.load(tmp_path / "saved", config={"components": {"mner": {"threshold": 1.0}}})
+    assert overridden(TEXT).ents == ()
+
+
+def test_labels_choose_the_open_model(make):
+    assert make(model="base", labels=["drug"]).get_pipe("mner").model == "open"
 
 
 @pytest.mark.slow

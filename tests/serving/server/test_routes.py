@@ -2,13 +2,12 @@ import json
 import re
 import shutil
 import subprocess
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 from huggingface_hub import InferenceClient
 
-from mner.inference.call_options import CallOptions
+from mner.processing.call_options import CallOptions
 from mner.serving.server.schemas import Parameters
 from support import tiny
 from support.corpora import picture
@@ -50,7 +49,7 @@ def test_a_form_uploads_images(client, ner):
 
 
 def test_every_call_option_is_a_parameter():
-    assert set(Parameters.model_fields) == {option.name for option in fields(CallOptions)}
+    assert set(Parameters.model_fields) == set(CallOptions.names())
 
 
 def test_utf16_offsets(client):
@@ -60,7 +59,7 @@ def test_utf16_offsets(client):
 
 def test_labels_for_the_call_and_for_a_post(linking):
     ner, client = linking
-    inputs = [TEXT, {"text": TEXT, "labels": {"image": "a town"}}]
+    inputs = [TEXT, {"text": TEXT, "labels": {"image": {"description": "a town"}}}]
     found = post(client, inputs, labels=["drug"])
     assert found == near(ner(inputs, labels=["drug"]))
     assert [{entity["entity_group"] for entity in row} for row in found] == [{"drug"}, {"image"}]
@@ -68,7 +67,7 @@ def test_labels_for_the_call_and_for_a_post(linking):
 
 def test_link_and_spot(linking):
     ner, client = linking
-    entities = [{"start": 17, "end": 21, "entity_group": "ORG", "mine": [1]}]
+    entities = [{"start": 17, "end": 21, "label": "ORG", "mine": [1]}]
     linked = post(client, {"text": TEXT, "entities": entities, "image": data_uri(PHOTO)}, "/link")
     assert linked == near(ner.link(TEXT, entities, image=PHOTO)) and linked[0]["mine"] == [1] and linked[0]["box"]
     form = {"text": TEXT, "entities": json.dumps(entities)}
@@ -102,7 +101,7 @@ def test_hugging_faces_client(client, route):
         ({"inputs": ["a", {"tweet": "a"}]}, 422, "post 1: "),
         ({"inputs": "a", "parameters": {"image": "a.png"}}, 422, "parameters.image: unknown key"),
         ({"inputs": "a", "parameters": {"threshold": 2}}, 422, "parameters.threshold"),
-        ({"inputs": "a", "parameters": {"labels": [1]}}, 422, "labels are a list of names"),
+        ({"inputs": "a", "parameters": {"labels": [1]}}, 422, "parameters.labels: a label must be text"),
         ({"inputs": "a", "parameters": {"labels": ["drug"]}}, 422, "labels"),
         ({"inputs": "a", "parameters": {"entity_types": ["CAR"]}}, 422, "CAR"),
         ({"inputs": "a", "parameters": {"offsets": "bytes"}}, 422, "offsets"),

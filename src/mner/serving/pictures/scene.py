@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import Any
 
+from ...inference.given_entities import TYPE_KEYS
 from ...processing.images import load_image
 from ...processing.posts import Post
 
@@ -148,20 +149,28 @@ def _whole(text: str) -> str:
     return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
+def _type_of(entity: Entity) -> str:
+    for key in TYPE_KEYS:
+        if key in entity:
+            return str(entity[key])
+    raise ValueError(f"the entity at {entity['start']} has none of {', '.join(TYPE_KEYS)}")
+
+
 def scene_of(post: Post, entities: Sequence[Entity]) -> Scene:
-    """Entities need only `start`, `end` and `entity_group`. A box without `image_index` is in the first image."""
+    """Entities need only `start`, `end` and a type. A box without `image_index` is in the first image."""
     places, text, images = _places(post.text, entities), _whole(post.text), post.images
     names = [text[start:end] for start, end in places]
-    labels = [_whole(str(entity["entity_group"])) for entity in entities]
-    mentions = []
+    labels = [_whole(_type_of(entity)) for entity in entities]
+    mentions, pictured = [], any(image is not None for image in images)
     for entity, place, name, label, colour in zip(
         entities, places, names, labels, _colours(names, labels), strict=True
     ):
-        seen = bool(entity.get("box")) if images else None
+        seen = bool(entity.get("box")) if pictured else None
         mentions.append(Mention(*place, name, label, colour, seen, _evidence(entity, len(images)) if seen else ""))
     boxed = [(entity, mention) for entity, mention in zip(entities, mentions, strict=True) if mention.seen]
     photos = [
         _photo(image, [pair for pair in boxed if (pair[0].get("image_index") or 0) == number])
         for number, image in enumerate(images)
+        if image is not None
     ]
     return Scene(text, mentions, photos)

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
-MAX_NAMES = 1000  # entities to link, or names to spot
+from ...processing.labels import as_labels
+
+MAX_ENTITIES = 1000  # to link
 
 
 def _listed(given: object) -> object:
@@ -19,9 +21,8 @@ def _checked_images(given: object) -> object:
 
 
 def _checked_labels(given: object) -> object:
-    texts = list(given.values()) if isinstance(given, dict) else given
-    if given is not None and not (isinstance(texts, list) and all(isinstance(text, str) for text in texts)):
-        raise ValueError("labels are a list of names, or an object of names and descriptions")
+    if given is not None:
+        as_labels(given)
     return given
 
 
@@ -30,7 +31,9 @@ Images = Annotated[
     BeforeValidator(_checked_images, json_schema_input_type=str | list[str] | None),
     Field(description="A data URI, or a list of them. An http(s) URL needs `--fetch_urls`"),
 ]
-Labels = Annotated[list[str] | dict[str, str] | None, BeforeValidator(_checked_labels)]
+Labels = Annotated[
+    str | list[str] | dict[str, str | dict[str, str | None] | None] | None, BeforeValidator(_checked_labels)
+]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -50,7 +53,9 @@ class Parameters(Strict):
         None
     )
     labels: Labels = None
-    offsets: str | None = Field(None, description="`utf-16` gives the offsets that JavaScript's `slice` takes")
+    offsets: Literal["code-points", "utf-16"] | None = Field(
+        None, description="`utf-16` gives the offsets that JavaScript's `slice` takes"
+    )
     on_image_error: Literal["raise", "skip"] | None = None
     batch_size: int | None = None
 
@@ -78,18 +83,18 @@ class GivenEntity(BaseModel):
     model_config = ConfigDict(strict=True, extra="allow")
     start: int
     end: int
-    entity_group: str
+    entity_group: str | None = Field(None, description="Its type, which may also be given as `label` or `type`")
 
 
 class LinkInput(Strict):
     text: str
-    entities: list[GivenEntity] = Field(max_length=MAX_NAMES)
+    entities: list[GivenEntity] = Field(max_length=MAX_ENTITIES)
     image: Images
 
 
 class SpotInput(Strict):
     image: Images
-    names: list[str] = Field(max_length=MAX_NAMES)
+    names: list[str]
 
 
 class Body(Strict):
