@@ -125,7 +125,8 @@ def test_replicas_on_a_local_ray(checkpoint, ner):
     command = [sys.executable, *MNER, "serve", "--model", checkpoint, *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, client_of(port) as client:
         try:
-            assert any("Serving on" in line for line in server.stderr)
+            said = []
+            assert any(said.append(line) or "Serving on" in line for line in server.stderr), "".join(said)
             assert client.post("/entities", content=body).status_code == 401
             client.headers["Authorization"] = "Bearer sesame"
             with ThreadPoolExecutor(12) as pool:

@@ -19,6 +19,12 @@ from .app import build_app
 from .settings import Settings
 
 RAY_APP, DRAIN_SECONDS = "mner", 600
+LOCAL_RAY = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite the name: bind to loopback
+    # On a busy machine Ray's low-priority proxy starts slowly, and Ray then kills it as unhealthy.
+    "RAY_worker_niceness": "0",
+    "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "60",
+}
 
 
 def _announce(host: str, port: int) -> None:
@@ -85,7 +91,7 @@ def serve_on_ray(
     """Without an address, starts a Ray on this machine's loopback. On a cluster, other apps are left running."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if address is None:
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # despite the name: bind to loopback
+        os.environ.update(LOCAL_RAY | dict(os.environ))
     with needs_extra("ray"):
         import ray
         from ray import serve
@@ -101,7 +107,10 @@ def serve_on_ray(
         resources, stopping = ray.cluster_resources(), list[int]()
         if str(options.get("device")).startswith("cuda") and resources.get("GPU", 0) < replicas:
             raise ValueError(f"{replicas} replicas need a GPU each, and Ray has {resources.get('GPU', 0):g}")
-        serve.start(http_options={"host": host, "port": port, "location": "EveryNode"})
+        try:
+            serve.start(http_options={"host": host, "port": port, "location": "EveryNode"})
+        except ray.exceptions.RayError as error:
+            raise OSError(f"Ray Serve did not start on {host}, port {port}: {error}") from None
         try:
             share = resources.get("CPU", 1) / replicas
             _deploy(serve, model, options, settings, replicas, min(4, int(share)) or share)
