@@ -5,6 +5,7 @@
 set -euo pipefail
 : "${DATA:?set DATA to the folder that holds the corpora}"
 BF16=${BF16:-true}
+DTYPE=$([ "$BF16" = true ] && echo bfloat16 || echo float32)
 MINILM=(--encoder sentence-transformers/all-MiniLM-L6-v2 --case_embedding true --lora_rank 0 --learning_rate 2.5e-4)
 
 # train RECIPE RUN [flags] and score MODEL CORPUS RESULT [flags]
@@ -12,28 +13,80 @@ train() { mner train "$1" --data_dir "$DATA" --output_dir "runs/$2" --cache_dir 
 score() { mner score --model "$1" --corpus "$2" --data_dir "$DATA" --output "results/$3.json" "${@:4}"; }
 pack() { python -m mner.scripts.pack_builtin "$@"; }
 
-train_builtin() {
-    for name in base small; do
-        train $name $name-first
-        score runs/$name-first twitter2017 builtin/$name-first-stage-twitter2017
-        train $name-finish $name --init_from runs/$name-first
-    done
-}
 train_grounder() { train grounder-owlvit owlvit && pack grounder runs/owlvit; }
+train_stages() {
+    train "$1" "$1-first"
+    train "$1-finish" "$1-second" --init_from "runs/$1-first"
+    train "$1-mix" "$1-mix" --init_from "runs/$1-second" --encoder_dropout 0.0
+    pack "$1" "runs/$1-mix"
+}
+train_base() { train_stages base; }
+train_small() { train_stages small; }
+train_open() { train open open && pack open runs/open; }
+train_multilingual() { train multilingual multilingual && pack multilingual runs/multilingual; }
+train_linker() { train linker linker && pack linker runs/linker; }
 
 score_builtin() {
     for name in ${NAMES:-base small}; do
-        pack "$name" "runs/$name"
         score "$name" twitter2017 "builtin/$name-twitter2017"
         score "$name" twitter2015 "builtin/$name-twitter2015" --handles false
-        pack "$name" "runs/$name" --scores "results/builtin/$name"-twitter201{7,5}.json  # puts them on the card
-        score "$name" twitter2017 "builtin/$name-twitter2017-retyped" --retyped
+        score "$name" posts "builtin/$name-posts" --no_images
+        score "$name" twitter2017 "builtin/$name-twitter2017-int8" --backend onnx-int8
     done
 }
-score_strict() { score base twitter2015 builtin/base-twitter2015-strict --handles false --strict_tags; }
+score_cases() { for case in lower upper title; do score base twitter2017 builtin/base-twitter2017-$case --case $case; done; }
 
-score_int8() {
-    for name in base small; do score $name twitter2017 builtin/$name-twitter2017-int8 --backend onnx-int8; done
+score_languages() {
+    for corpus in twitter2017 conll2002_es conll2002_nl uner_pt uner_zh weibo_zh stockmark_ja klp_ko aqmar_ar; do
+        score multilingual $corpus languages/$corpus --dtype "$DTYPE"
+    done
+}
+
+score_boxes() {
+    score base posts boxes/posts-test --cache_dir runs/cache
+    score base posts boxes/posts-test-shuffled --cache_dir runs/cache --shuffle_images
+    score base logos27 boxes/logos27-test --cache_dir runs/cache --watch
+    score base logos27 boxes/logos27-test-other-names --cache_dir runs/cache --other_names
+}
+
+# Each linker has one cue more than the last. Its dev figures are at its own best threshold.
+cues() {
+    for cues in ${CUES:-people people,prior people,prior,text people,prior,text,looks}; do
+        train linker "cues-$cues" --cues "[$cues]" --report "results/boxes/dev-${cues//,/-}.json"
+    done
+}
+
+score_open() {
+    score open zero_shot open/zero-shot --dtype "$DTYPE"
+    score open btc open/btc --labels person,location,organization --dtype "$DTYPE"
+    score base btc open/btc-base --dtype "$DTYPE"
+}
+
+# Adds the type `Disease` from 100 sentences of MultiCoNER, and measures what the built-in types lose.
+keep_types() {
+    python - "$DATA" <<'PYTHON'
+import json, sys
+from pathlib import Path
+from mner.data.corpora.catalog import load_corpus
+
+corpus = load_corpus("multiconer_en", sys.argv[1])
+named = [row for row in corpus.rows("train") if any(e["type"] == "Disease" for e in row["entities"])]
+Path("runs/disease").mkdir(parents=True, exist_ok=True)
+for split, rows in {"train": named[:100], "dev": named[100:130], "test": named[130:]}.items():
+    records = [{"text": row["text"], "entities": [e for e in row["entities"] if e["type"] == "Disease"]} for row in rows]
+    Path(f"runs/disease/{split}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+PYTHON
+    DATA=runs/disease train own-data with-disease --keep_types true --grounder none --eval_strategy no
+    DATA=runs/disease score runs/with-disease own open/keep-types-new-type --entity_types Disease
+    score runs/with-disease twitter2017 open/keep-types-twitter2017
+}
+
+few_shot() {
+    for posts in ${POSTS:-100 500}; do
+        train own-data genia-$posts --init_from open --grounder none --corpus genia --max_train_posts $posts \
+            --max_dev_posts 150 --num_train_epochs $((posts > 100 ? 2 : 6)) --eval_strategy no
+        score runs/genia-$posts genia open/genia-$posts --dtype "$DTYPE"
+    done
 }
 
 counts() {
@@ -43,12 +96,6 @@ counts() {
 }
 
 genia() { train genia genia && score runs/genia genia readers/genia --attention_map docs/images/genia-attention.png; }
-genia_minilm() {
-    train genia genia-minilm "${MINILM[@]}"
-    score runs/genia-minilm genia readers/genia-minilm-3-epochs
-    train genia genia-minilm "${MINILM[@]}" --resume_from_checkpoint true --num_train_epochs 5
-    score runs/genia-minilm genia readers/genia-minilm-5-epochs
-}
 train_conll() { train conll2003 conll2003; }
 score_conll() {
     score runs/conll2003 conll2003 readers/conll2003
@@ -71,13 +118,6 @@ ablations() {
                 --reader_size 128 --match_size 64 --max_span_width 10 --eval_strategy no
             score "runs/$name-$seed" genia "ablations/$name-$seed" --max_posts 500
         done
-    done
-}
-
-few_shot() {
-    for posts in 100 500 2000; do
-        train own-data-small genia-$posts --corpus genia --max_train_posts $posts --max_dev_posts 200 --max_length 256
-        score runs/genia-$posts genia own-data/genia-$posts
     done
 }
 
@@ -144,8 +184,7 @@ paper_steps() {
 
 bench() {
     mner bench parameters
-    for suite in text encoding scale; do mner bench $suite --data_dir "$DATA"; done
-    mner bench image --corpus twitter2015 --data_dir "$DATA" --images_dir "$DATA/twitter_images" --posts 8
+    for suite in text encoding scale image designs labels watch serve; do mner bench $suite --data_dir "$DATA"; done
 }
 
 for step in "$@"; do "$step"; done; exit

@@ -47,7 +47,8 @@ def score_posts(ner: PortablePipeline, rows: list[Row], allow_missing_images: bo
     tells = any("visible" in entity for row in rows for entity in row["entities"])
     grounded = ner.region_finder is not None and (has_boxes(rows) or tells) and any(map(has_image, rows))
     if config.fusion or grounded:
-        check_images(rows, allow_missing_images)
+        # Without fusion, a post that never had an image is an ordinary post. One with boxes must have had one.
+        check_images([row for row in rows if config.fusion or row["image"] or has_boxes([row])], allow_missing_images)
     else:
         rows = [row | {"image": None} for row in rows]
     found, gold = predict_rows(ner, rows), [row["entities"] for row in rows]

@@ -111,7 +111,7 @@ def is_too_small(count: int, what: str, setting: str, kept: float) -> bool:
 def make_splits(recipe: Recipe, corpora: list[Corpus], kept_types: Sequence[str] = ()) -> Splits:
     run = recipe.run
     parts = {corpus.name: train_and_dev(corpus, run.dev_share) for corpus in corpora}
-    names = _entity_types(recipe, [row for train, _ in parts.values() for row in train])
+    names = _entity_types(recipe, [row for corpus in corpora for row in corpus.rows("train")])
     names = list(dict.fromkeys([*kept_types, *names]))
     for row in (row for train, dev in parts.values() for row in train + dev):
         if unknown := [entity["type"] for entity in row["entities"] if entity["type"] not in names]:
