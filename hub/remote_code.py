@@ -6,6 +6,7 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 ENTRY_MODULE = "mner_entry"
+ENDPOINT_REQUIREMENTS = "transformers>=5.27,<6\ntorchvision\nrapidocr\nonnxruntime\n"
 RELATIVE_IMPORT = re.compile(r"^from (\.+[\w.]+) import ", re.MULTILINE)
 
 
@@ -39,3 +40,4 @@ def export_remote_code(folder: Path) -> None:
     # Only the installed package has it; the code in a checkpoint that is saved again does not.
     if (handler := Path(__file__).with_name("endpoint_handler.py")).exists():
         shutil.copyfile(handler, folder / "handler.py")
+        (folder / "requirements.txt").write_text(ENDPOINT_REQUIREMENTS)

@@ -1,6 +1,7 @@
 """Turns a finished run into the compact form that the package carries."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -70,3 +71,4 @@ def pack(run: Path, target: Path, scores: list[Path]) -> None:
     target.mkdir(parents=True, exist_ok=True)
     save_file({key: weight.half() for key, weight in weights.items()}, target / WEIGHTS)
     (target / MANIFEST).write_text(json.dumps(manifest, indent=1, sort_keys=True) + "\n", encoding="utf-8")
+    shutil.copymode(target / MANIFEST, target / WEIGHTS)
