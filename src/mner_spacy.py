@@ -30,9 +30,11 @@ class MnerComponent:
     def __init__(self, model: str, spans_key: str | None, overwrite_ents: bool, options: dict[str, Any]) -> None:
         self.model, self.spans_key, self.overwrite_ents, self.options = model, spans_key, overwrite_ents, options
         self._ner: MnerPipeline | None = None
-        for owner, name in [(Doc, "image"), *((Span, key) for key in SPAN_KEYS)]:
-            if not owner.has_extension(name):
-                owner.set_extension(name, default=None)
+        if not Doc.has_extension("image"):
+            Doc.set_extension("image", default=None)
+        for key in SPAN_KEYS:
+            if not Span.has_extension(key):
+                Span.set_extension(key, default=None)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """A worker of `nlp.pipe(n_process=...)` registers the extensions and loads the model for itself."""

@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from fastapi import FastAPI
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from .schemas import EntitiesBody, Entity, Failure, LinkBody, Linked, SpotBody, Spotted
@@ -18,7 +19,7 @@ FORM = {
     "entities": TEXT | {"description": "As JSON"},
     "parameters": TEXT | {"description": "As JSON"},
 }
-ROUTES = {
+ROUTES: dict[str, tuple[str, type[BaseModel], type[BaseModel], list[str]]] = {
     "/entities": ("Finds the entities of one post or many, and their boxes", EntitiesBody, Entity, ["text"]),
     "/link": ("Gives boxes to entities that were found elsewhere", LinkBody, Linked, ["text", "entities"]),
     "/spot": ("Finds which of some names an image shows", SpotBody, Spotted, ["names"]),
@@ -30,7 +31,7 @@ def _as_json(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe(app: FastAPI, settings: Settings) -> None:
-    models = [Failure, *(model for _, body, item, _ in ROUTES.values() for model in (body, item))]
+    models: list[type[BaseModel]] = [Failure, *(model for _, body, item, _ in ROUTES.values() for model in (body, item))]
     references, definitions = models_json_schema([(model, "validation") for model in models], ref_template=REFERENCE)
     schemas = {model: reference for (model, _), reference in references.items()}
     limits = [
