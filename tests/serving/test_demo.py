@@ -87,7 +87,10 @@ def test_a_post_with_two_images_on_a_dark_phone(page):
     expect(result.locator("figure")).to_have_count(2)
     expect(result.locator(".box", has_text="Ada Quill · person")).to_have_count(1)
     assert page.evaluate("document.body.classList.contains('dark')")
-    assert min(contrast(result.locator(part).first) for part in ("p", "p mark", ".note", ".box span")) >= 4.5
+    for _ in ("dark", "light"):
+        parts = ("p", "p mark", ".note", ".note bdi", ".box span")
+        assert [part for part in parts if contrast(result.locator(part).first) < 4.5] == []
+        page.evaluate("document.body.classList.toggle('dark')")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert all(
         0 <= box["x"] <= 375 - box["width"] for box in (each.bounding_box() for each in result.locator("img").all())

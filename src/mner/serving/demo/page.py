@@ -25,7 +25,8 @@ does not recognise faces."""
 WAITING = "Pick an example, or type a post and press Find entities."
 CHANGED = "The input has changed. Press Find entities."
 FAILED = "That failed. The terminal that runs the demo has the cause."
-CSS = """#result .html-container { padding: 0 }
+CSS = """.gradio-container { --block-info-text-color: var(--body-text-color) }
+#result .html-container { padding: 0 }
 #result .mner { margin: 0 }
 #result .message { padding: 2em 1em; border: 1px dashed #888; border-radius: 8px; text-align: center }
 #result [role=alert] { border: 2px solid #d9480f }"""

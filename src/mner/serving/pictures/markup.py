@@ -9,14 +9,15 @@ from .scene import Frame, Mention, Photo, Scene
 STYLE = """<style>
 .mner { font: 16px/2.2 system-ui, sans-serif; max-width: 52em; margin: 1em 0; padding: 1em;
   border: 1px solid #8886; border-radius: 8px }
-.mner p { margin: 0; line-height: 2.2; white-space: pre-wrap; overflow-wrap: anywhere }
+.mner p { margin: 0; line-height: 2.2 !important; white-space: pre-wrap; overflow-wrap: anywhere }
 .mner mark { padding: .25em .3em; border-radius: 4px; color: inherit !important; border-bottom: 2px solid var(--colour);
   background: color-mix(in srgb, var(--colour) 22%, transparent) }
 .mner mark.seen { color: #fff !important; background: var(--colour) }
 .mner mark.unseen { border: 2px dashed var(--colour); padding: .15em .25em; background: none }
 .mner mark mark, .mner mark mark.unseen { padding: 0 .2em }
+.mner mark b, .mner mark bdi { color: inherit !important }
 .mner mark.seen mark { outline: 1px solid #fff }
-.mner mark b { margin-inline-start: .4em; font-size: .7em; color: inherit !important; unicode-bidi: isolate }
+.mner mark b { margin-inline-start: .4em; font-size: .7em; unicode-bidi: isolate }
 .mner .note { margin-top: .4em; font-size: .85em; line-height: 2.2; overflow-wrap: anywhere }
 .mner .photos { display: flex; flex-wrap: wrap; gap: .8em; align-items: flex-start; margin-top: .8em }
 .mner figure { position: relative; margin: 0; max-width: 100%; line-height: 0; overflow: hidden }
@@ -62,7 +63,7 @@ def _note(heading: str, mentions: list[Mention]) -> str:
 def _box(frame: Frame) -> str:
     left, top, right, bottom = frame.corners
     place = f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}"
-    side = " ".join(["above"] * (top > 0.12) + ["leftward"] * (left > 1 - right))
+    side = " ".join(["above"] * (top > 0.12) + ["leftward"] * (left > 1.1 - right))
     caption = f'<span class="{side}">{escape(frame.caption)}</span>'
     return f'<div class="box" style="--colour:{frame.colour};{place}">{caption}</div>'
 

@@ -28,11 +28,10 @@ def _tag(text: str, size: int, mentions: Sequence[Mention]) -> Iterator[Word]:
 
 def _text_flow(scene: Scene) -> Iterator[Word]:
     for start, end, covering in scene.stretches():
-        stretch = words(scene.text[start:end], TEXT_SIZE, covering)
         if any(mention.start == start for mention in covering):
             yield replace(next(words(" ", 2 * TEXT_SIZE // 3, covering)), text="\N{NO-BREAK SPACE}")
-            yield replace(next(stretch), attached=True)
-        yield from stretch
+        for word in words(scene.text[start:end], TEXT_SIZE, covering):
+            yield replace(word, attached=bool(covering))  # a name that fits on a line is not broken
         for depth in reversed(range(len(covering))):
             if covering[depth].end == end:
                 yield from _tag(covering[depth].label, TEXT_SIZE, covering[: depth + 1])

@@ -91,20 +91,21 @@ def _as_seen(line: list[Word]) -> list[Word]:
 def lines(flow: Iterable[Word], width: float) -> Iterator[list[Word]]:
     line, used = list[Word](), 0.0
     for word in flow:
+        wrapped = False
         if word.text == "\n":
             yield _as_seen(line)
             line, used = [], 0
             continue
-        if line and used + word.width > width:
+        while line and used + word.width > width:
+            wrapped = True
             kept = len(line)
             while kept and (line[kept] if kept < len(line) else word).attached:
                 kept -= 1
             yield _as_seen(line[: kept or len(line)])
             line = line[kept or len(line) :]
             used = sum(each.width for each in line)
-            if word.text == " " and not line:
-                continue
-        line.append(word)
-        used += word.width
+        if line or not wrapped or word.text != " ":
+            line.append(word)
+            used += word.width
     if line:
         yield _as_seen(line)

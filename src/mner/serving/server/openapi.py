@@ -31,7 +31,10 @@ def _as_json(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def describe(app: FastAPI, settings: Settings) -> None:
-    models: list[type[BaseModel]] = [Failure, *(model for _, body, item, _ in ROUTES.values() for model in (body, item))]
+    models: list[type[BaseModel]] = [
+        Failure,
+        *(model for _, body, item, _ in ROUTES.values() for model in (body, item)),
+    ]
     references, definitions = models_json_schema([(model, "validation") for model in models], ref_template=REFERENCE)
     schemas = {model: reference for (model, _), reference in references.items()}
     limits = [
