@@ -9,12 +9,10 @@ from .boxes.box_finder import BoxFinder, Placed
 from .boxes.cue_box_finder import CueBoxFinder
 from .boxes.region_finder import PreparedImage, RegionFinder
 from .call_options import CallOptions
-from .cues.evidence import Mention
 from .cues.looks import Looks
 from .decoding import Span
 from .labels import Label
 from .posts import Post
-from .queries import default_visual_prompt
 from .span_finder import SpanFinder
 
 Entity = dict[str, Any]
@@ -61,13 +59,7 @@ def add_boxes(
 ) -> None:
     """`images` are keyed by their place in the post."""
     prompts = {label.name: label.visual_prompt for label in types}
-    mentions = [
-        Mention(
-            entity["start"], entity["end"], name, finder.role_of(name), prompts.get(name) or default_visual_prompt(name)
-        )
-        for entity in entities
-        for name in [entity["entity_group"]]
-    ]
+    mentions = finder.mentions(text, [(one["start"], one["end"], one["entity_group"]) for one in entities], prompts)
     for entity, placed in zip(entities, finder.link(text, mentions, [*images.values()], threshold), strict=True):
         entity |= placed._asdict()
         if placed.box is not None:

@@ -24,7 +24,7 @@ train_base() { train_stages base; }
 train_small() { train_stages small; }
 train_open() { train open open && pack open runs/open; }
 train_multilingual() { train multilingual multilingual && pack multilingual runs/multilingual; }
-train_linker() { train linker linker && pack linker runs/linker; }
+train_linker() { train linker linker --report results/boxes/dev-all-cues.json && pack linker runs/linker; }
 
 score_builtin() {
     for name in ${NAMES:-base small}; do
@@ -49,9 +49,9 @@ score_boxes() {
     score base logos27 boxes/logos27-test-other-names --cache_dir runs/cache --other_names
 }
 
-# Each linker has one cue more than the last. Its dev figures are at its own best threshold.
+# Each linker has one cue more than the last. `train_linker` has them all.
 cues() {
-    for cues in ${CUES:-people people,prior people,prior,text people,prior,text,looks}; do
+    for cues in ${CUES:-people people,prior people,prior,text}; do
         train linker "cues-$cues" --cues "[$cues]" --report "results/boxes/dev-${cues//,/-}.json"
     done
 }

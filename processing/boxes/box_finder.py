@@ -1,12 +1,13 @@
 """What every way of giving boxes shares, and the plain way, which asks the grounder alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from ...modeling.configuration_mner import MnerConfig
 from ..cues.evidence import Mention, subjects_of
 from ..cues.roles import role_of
+from ..queries import default_visual_prompt
 from .region_finder import Box, PreparedImage, RegionFinder
 from .vector_cache import VectorCache
 
@@ -29,6 +30,13 @@ class BoxFinder:
         self.regions, self.config = regions, config
         self.phrases = VectorCache(lambda phrases: self.regions.embed(phrases))
         self.role_of = cache(lambda type_name: role_of(type_name, self.phrases))
+
+    def mentions(self, text: str, spans: Sequence[tuple[int, int, str]], prompts: Mapping[str, str]) -> list[Mention]:
+        """From each entity's start, end and type."""
+        return [
+            Mention(start, end, name, self.role_of(name), prompts.get(name) or default_visual_prompt(name))
+            for start, end, name in spans
+        ]
 
     def link(
         self, text: str, mentions: Sequence[Mention], images: Sequence[PreparedImage], threshold: float

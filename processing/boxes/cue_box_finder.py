@@ -1,6 +1,6 @@
 """Gives boxes by a learned linker: the cues propose, the linker scores, and the best pairs are taken first."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import log
 
@@ -11,9 +11,10 @@ from ...modeling.configuration_mner import MnerConfig
 from ..cues.evidence import Candidate, Corners, Mention, Subject, area, overlap, share_inside, subjects_of
 from ..cues.looks import Looks
 from ..cues.people import people_candidates
+from ..cues.roles import listed_role
 from ..cues.scene import PROMPTS, Scene
 from ..cues.scene_text import WrittenWord, read_words
-from ..cues.things import thing_candidates
+from ..cues.things import logo_around, thing_candidates
 from ..cues.visibility import add_text_evidence
 from ..cues.written_names import Match, Writing
 from ..queries import VISUAL_PROMPTS
@@ -88,6 +89,14 @@ class CueBoxFinder(BoxFinder):
                 known[name] = self.role_of(type_name or "ORG")
         return [known[name] for name in names]
 
+    def mentions(self, text: str, spans: Sequence[tuple[int, int, str]], prompts: Mapping[str, str]) -> list[Mention]:
+        """Where a type's role is only guessed, a name that the reader knows for a person's is treated as one."""
+        found = super().mentions(text, spans, prompts)
+        unsure = [at for at, one in enumerate(found) if one.role != "person" and listed_role(one.type_name) is None]
+        for at, role in zip(unsure, self.roles_of([found[at].name_in(text) for at in unsure]), strict=True):
+            found[at] = found[at]._replace(role=role) if role == "person" else found[at]
+        return found
+
     def look_at(self, prepared: PreparedImage, subjects: Sequence[Subject]) -> Seen:
         things = [subject for subject in subjects if not subject.is_person]
         phrases = list(dict.fromkeys(phrase for subject in things for phrase in (subject.prompt, subject.name)))
@@ -100,11 +109,17 @@ class CueBoxFinder(BoxFinder):
         self, seen: Seen, subjects: Sequence[Subject], matches: list[list[Match]], shown: int
     ) -> Iterator[Candidate]:
         for number, subject in enumerate(subjects):
+            wordmarks = []
             for rank, match in enumerate(matches[number]):
                 evidence = match.evidence | {"cue_text": 1.0, "first_written": float(rank == 0)}
-                yield Candidate(number, match.box, "text", evidence)
-            if not subject.is_person:
-                yield from thing_candidates(seen.scene, number, subject)
+                if subject.role == "organization" and (logo := logo_around(seen.scene, match.box)):
+                    wordmarks.append(match.box)
+                    yield Candidate(number, logo, "logo", evidence | {"written_on_logo": 1.0})
+                else:
+                    yield Candidate(number, match.box, "text", evidence)
+            for thing in () if subject.is_person else thing_candidates(seen.scene, number, subject):
+                if all(overlap(thing.box, wordmark) < SAME_REGION_IOU for wordmark in wordmarks):
+                    yield thing
         if "people" in self.cues:
             named = {at: matches[at] for at, one in enumerate(subjects) if one.is_person and one.mentions}
 

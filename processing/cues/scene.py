@@ -19,6 +19,7 @@ VIEWS = {
     "scenery": ("a landscape",),
     "building": ("a building",),
 }
+VIEW_ROWS = {name: row for row, name in enumerate(VIEWS)}
 PROMPTS = [prompt for prompts in VIEWS.values() for prompt in prompts]
 FLOOR = -10.0  # of a log score
 POOL, NMS_IOU, SAME_IOU = 40, 0.45, 0.6
@@ -49,7 +50,7 @@ class Scene:
         return self._best[row]
 
     def view(self, name: str) -> list[tuple[Corners, float]]:
-        return self.best(list(VIEWS).index(name))
+        return self.best(VIEW_ROWS[name])
 
     def scores_at(self, box: Corners) -> list[float]:
         """For each row, the best score of a region that is about this box."""
@@ -71,7 +72,11 @@ class Scene:
 
     @cached_property
     def faces(self) -> list[Corners]:
-        return self._distinct("face", MIN_FACE)
+        """With no one in sight, a logo can pass for a face. A real one is far more like a face than like a logo."""
+        face, logo = VIEW_ROWS["face"], VIEW_ROWS["logo"]
+        return [
+            box for box in self._distinct("face", MIN_FACE) if self.scores_at(box)[face] > self.scores_at(box)[logo]
+        ]
 
     @cached_property
     def people_shown(self) -> int:

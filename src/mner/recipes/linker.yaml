@@ -6,3 +6,4 @@ keep_out: [twitter2015, twitter2017, posts]
 init_from: base
 grounder: builtin
 linker: new
+box_threshold: 0.3  # box F1 on posts/dev is flat from 0.25 to 0.4, and logos27/dev favours the lower end

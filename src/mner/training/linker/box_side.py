@@ -17,7 +17,6 @@ from ...inference.pipeline_mner import PortablePipeline
 from ...modeling.modeling_mner import MnerModel
 from ...processing.boxes.cue_box_finder import CueBoxFinder
 from ...processing.processing_mner import MnerProcessor
-from ...processing.queries import default_visual_prompt
 from ..grounders.loading import apply_settings, load_grounder
 from ..recipe import Recipe
 from ..region_cache import CachingRegionFinder, precision_of
@@ -25,6 +24,8 @@ from ..splits import barred_posts, identity_of, is_too_small
 from .evidence_cache import with_cache
 from .linker_fitting import fit_linker
 from .linker_loading import LinkerParts, load_linker
+
+LINKER_THRESHOLD = 0.3
 
 
 @dataclass
@@ -59,8 +60,6 @@ class BoxSide:
         for corpus in corpora:
             kept = [row for row in corpus.rows("train") if identity_of(row) not in barred]
             texts, data = texts + kept, data | {corpus.name: {"hash": corpus.data_hash, "train_posts": len(kept)}}
-        types = {entity["type"] for row in rows + texts for entity in row["entities"]}
-        prompts = {name: default_visual_prompt(name) for name in types} | prompts
         fit_linker(finder, rows, texts, prompts, run.linker == "new", self.args.seed)
         earlier = finder.linker.config.provenance
         finder.linker.config.provenance = earlier | {"data": earlier.get("data", {}) | data, "seed": self.args.seed}
@@ -76,6 +75,8 @@ class BoxSide:
         processor.set_grounder_tokenizer(self.regions.tokenizer)
         model.set_linker(self.linker and self.linker[0].to(model.device))
         processor.set_matcher_tokenizer(self.linker and self.linker[1])
+        if self.recipe.run.linker not in (None, "none") and "box_threshold" not in self.recipe.model:
+            model.config.box_threshold = LINKER_THRESHOLD  # the one that it had was for another kind of score
         ner = PortablePipeline(model, processor, device=model.device)
         assert ner.box_finder is not None
         ner.box_finder, self.regions.keep_maps = with_cache(ner.box_finder, self.regions), True
@@ -86,18 +87,17 @@ class BoxSide:
             )
         elif self.recipe.run.linker == "new":
             raise ValueError("a new linker needs training posts with images and boxes")
-        if not (has_boxes(dev) and self.recipe.run.tune_thresholds) or "box_threshold" in self.recipe.model:
-            return {}
-        boxed = sum(bool(entity["boxes"]) for row in dev for entity in row["entities"])
-        if self.linker is not None and is_too_small(
-            boxed, "boxed entities", "box_threshold", model.config.box_threshold
-        ):
+        tunes, config = self.recipe.run.tune_thresholds and "box_threshold" not in self.recipe.model, model.config
+        if not has_boxes(dev) or (self.linker is None and not tunes):
             return {}
         found = predict_rows(ner, dev, box_threshold=0)
         if self.linker is None:
-            model.config.box_threshold, f1 = best_box_threshold(found, [row["entities"] for row in dev])
-            return {"box_threshold": model.config.box_threshold, "gmner_f1": f1}
-        model.config.box_threshold = threshold = best_box_f1_threshold(dev, found)
+            config.box_threshold, f1 = best_box_threshold(found, [row["entities"] for row in dev])
+            return {"box_threshold": config.box_threshold, "gmner_f1": f1}
+        boxed = sum(bool(entity["boxes"]) for row in dev for entity in row["entities"])
+        if tunes and not is_too_small(boxed, "boxed entities", "box_threshold", config.box_threshold):
+            config.box_threshold = best_box_f1_threshold(dev, found)
+        threshold = config.box_threshold
         scores = box_scores(dev, without_boxes_below(found, threshold))
         return rounded(
             {"box_threshold": threshold} | {f"box_{key}": scores[key] for key in ("precision", "recall", "f1")}

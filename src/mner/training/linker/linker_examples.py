@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from PIL import Image
 from torch import Tensor
 
 from ...data.corpora.rows import Row, is_visible
@@ -16,7 +17,8 @@ from ...processing.cues.visibility import add_text_evidence
 
 UNKNOWN_WEIGHT = 0.15  # where it cannot be told whether an entity is shown, a box is a guess, and slightly discouraged
 STRANGERS = 3  # names from other posts that each picture is also asked for
-STRANGER_WEIGHT = 0.12
+STRANGER_WEIGHT = 0.06
+CLOSE_UP_SIDES, MIN_CLOSE_UP = (1.2, 3.0), 64  # times the logo's longer side; pixels
 CROP_SHARE = 0.75  # in use, not every crop is scored
 
 
@@ -34,11 +36,7 @@ class Question:
 
 
 def mentions_of(row: Row, finder: CueBoxFinder, prompts: dict[str, str]) -> list[Mention]:
-    return [
-        Mention(entity["start"], entity["end"], name, finder.role_of(name), prompts[name])
-        for entity in row["entities"]
-        for name in [entity["type"]]
-    ]
+    return finder.mentions(row["text"], [(one["start"], one["end"], one["type"]) for one in row["entities"]], prompts)
 
 
 def questions_of(row: Row, mentions: list[Mention], prior: Tensor) -> list[Question]:
@@ -62,6 +60,28 @@ def _with_strangers(own: list[Question], text: str, others: Sequence[Subject], c
         *(Question(watched(other.name, other.role), [], 0.5) for other in drawn),
         *(replace(one, subject=watched(one.subject.name, one.subject.role), weight=one.weight / 2) for one in own),
     ]
+
+
+def close_up(
+    prepared: PreparedImage, own: Sequence[Question], chance: random.Random
+) -> tuple[Image.Image, list[Question]] | None:
+    """A crop around a small logo, as if someone had photographed the logo itself. Posts hold few such pictures."""
+    width, height = prepared.frame.size
+    for question in (question for question in own if question.subject.role == "organization"):
+        for left, top, right, bottom in question.boxes[:1]:
+            side = max(right - left, bottom - top) * chance.uniform(*CLOSE_UP_SIDES)
+            if MIN_CLOSE_UP <= side < 0.9 * max(width, height):
+                across, down = min(side, width), min(side, height)
+                x = min(max(chance.uniform(right - across, left), 0), width - across)
+                y = min(max(chance.uniform(bottom - down, top), 0), height - down)
+                scale = prepared.picture.width / width
+                picture = prepared.picture.crop([round(edge * scale) for edge in (x, y, x + across, y + down)])
+                moved = [
+                    tuple(scale * (edge - at) for edge, at in zip(box, (x, y) * 2, strict=True))
+                    for box in question.boxes
+                ]
+                return picture, [replace(question, boxes=moved)]  # type: ignore[arg-type]
+    return None
 
 
 def examples_of(

@@ -13,11 +13,11 @@ from ...modeling.linker.modeling_linker import EvidenceScorer, Linker
 from ...processing.boxes.cue_box_finder import CueBoxFinder
 from ...processing.cues.looks import caption_of
 from ...processing.cues.visibility import Terms, prior_terms
-from .linker_examples import Example, examples_of, mentions_of, questions_of
+from .linker_examples import Example, close_up, examples_of, mentions_of, questions_of
 from .prior_fitting import FOLDS, fit_prior, fit_priors
 
-STEPS, BATCH_SIZE, LEARNING_RATE, DROPOUT = 1200, 384, 0.01, 0.1
-PENALTY = 8.0  # on the squared change of the weights, against the summed loss: few posts move a linker little
+STEPS, BATCH_SIZE, LEARNING_RATE, DROPOUT = 1000, 384, 0.01, 0.1
+PENALTY = 50.0  # on the squared change of the weights, against the summed loss: few posts move a linker little
 POSITIVE_SHARE = 0.25  # of a batch; the loss is weighted back, so scores stay calibrated
 
 
@@ -85,11 +85,11 @@ def fit_linker(
             drawn = chance.choices(things, k=linker.config.cohort_size)
             linker.cohort.weight.copy_(finder.looks.names(list(map(caption_of, drawn))))
     finder.phrases([subject.name for subject in things] or ["a"])
-    examples = [
-        example
-        for (row, prepared), own in zip(prepare_rows(finder.regions, rows, "Gathering evidence"), asked, strict=True)
-        for example in examples_of(finder, prepared, row["text"], own, things, chance)
-    ]
+    examples = list[Example]()
+    for (row, prepared), own in zip(prepare_rows(finder.regions, rows, "Gathering evidence"), asked, strict=True):
+        examples += examples_of(finder, prepared, row["text"], own, things, chance)
+        if closer := close_up(prepared, own, random.Random(row["text"])):
+            examples += examples_of(finder, finder.regions.prepare(closer[0]), row["text"], closer[1], things, chance)
     if not any(example.is_right for example in examples):
         if is_new:
             raise ValueError("no candidate box fits any training box; boxes are pixels, as xmin, ymin, xmax, ymax")
