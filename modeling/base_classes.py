@@ -11,7 +11,7 @@ from transformers import PreTrainedConfig, PreTrainedModel
 from transformers import initialization as init
 
 from ..hub.checkpoint_files import CURE, check_weights, share_weights
-from ..hub.quiet import without_progress_bars
+from ..hub.quiet import quiet_loading, without_progress_bars
 from ..hub.remote_code import ENTRY_MODULE, export_remote_code
 from .layers import TypeLinear, ZeroEmbedding
 
@@ -44,7 +44,8 @@ class PortableConfig(PreTrainedConfig):
     def to_diff_dict(self) -> dict[str, Any]:
         """Store every setting of ours, so that a later change of a default cannot alter a saved model."""
         ours = self.__dataclass_fields__.keys() - PreTrainedConfig.__dataclass_fields__.keys()
-        return {key: value for key, value in self.to_dict().items() if key in ours} | super().to_diff_dict()
+        with quiet_loading():  # it makes each part's default config, and SigLIP's warns of itself
+            return {key: value for key, value in self.to_dict().items() if key in ours} | super().to_diff_dict()
 
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = None) -> None:

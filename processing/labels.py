@@ -1,7 +1,7 @@
 """The labels that a caller gives an open model, checked."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MAX_LABELS = 2000
 MAX_LABEL_CHARACTERS = 500
@@ -23,7 +23,7 @@ def _label(name: object, details: object) -> Label:
     if not isinstance(name, str) or not name.strip():
         raise ValueError(f"a label must be text that is not blank, got {name!r}")
     given = dict(details) if isinstance(details, Mapping) else {"description": details}
-    texts = [given.pop(key, None) or "" for key in ("description", "visual_prompt")]
+    texts: list[Any] = [given.pop(key, None) or "" for key in ("description", "visual_prompt")]
     if given or not all(isinstance(text, str) for text in texts):
         raise ValueError(f"the label {name!r} has {details!r}; {_FORMS}")
     if (longest := max(map(len, (name, *texts)))) > MAX_LABEL_CHARACTERS:

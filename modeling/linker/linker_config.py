@@ -1,10 +1,12 @@
 """The settings of a linker."""
 
 from dataclasses import field
+from typing import Any
 
 from transformers import PreTrainedConfig, SiglipConfig
 from transformers.configuration_utils import SubConfigSpec
 
+from ...hub.quiet import quiet_loading
 from ..base_classes import PortableConfig
 
 CUES = ("prior", "people", "text", "looks")
@@ -26,3 +28,7 @@ class LinkerConfig(PortableConfig):
     max_crops: int = 3
     crop_threshold: float = 0.02  # a crop is scored only if some box would be at least this likely without it
     cues: list[str] = field(default_factory=lambda: list(CUES))
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        with quiet_loading():  # SigLIP's config warns of two tokens outside its vocabulary, which it never uses
+            super().__post_init__(**kwargs)

@@ -100,6 +100,7 @@ def test_a_docbin(tmp_path):
         labelled(tmp_path)
 
 
+@pytest.mark.slow
 def test_predictions_go_round_the_loop_and_train_a_model_that_gives_boxes(checkpoint, ner, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exif = Image.Exif()

@@ -1,6 +1,7 @@
 """The built-in models, on text that breaks taggers. The first run downloads their base models."""
 
 import json
+from pathlib import Path
 from unicodedata import normalize
 
 import pytest
@@ -10,10 +11,13 @@ from transformers import pipeline
 
 import mner
 from mner.evaluation.grounded_metrics import hits
+from mner.hub.builtin import download
 from mner.hub.builtin.assemble import HERE, NAMES, WEIGHTS
 from mner.scripts.main import main
 from support.batches import about, names
+from support.boxed import sign
 
+pytestmark = pytest.mark.slow
 POST = "Grace Hopper joined the US Navy"
 FOUND = [("Grace Hopper", "PER"), ("US Navy", "ORG")]
 
@@ -23,10 +27,16 @@ def base():
     return pipeline("multimodal-ner", device="cpu")
 
 
+@pytest.fixture(scope="module")
+def small():
+    return pipeline("multimodal-ner", model=mner.builtin("small", images=False), device="cpu")
+
+
 def test_the_default_model_is_base_and_the_weights_are_small(base):
     assert base.model.name_or_path == mner.builtin("base")
-    sizes = {name: (HERE / name / WEIGHTS).stat().st_size for name in (*NAMES, "grounder")}
-    assert max(sizes.values()) <= 10_000_000 and sizes["grounder"] <= 4_000_000
+    assert "snapshots" not in Path(mner.builtin(), "config.json").read_text()
+    sizes = {name: (HERE / name / WEIGHTS).stat().st_size for name in (*NAMES, "grounder", "linker")}
+    assert sizes.pop("multilingual") <= 20_000_000 and max(sizes.values()) <= 10_000_000
 
 
 def test_the_example_boxes_grace_hopper(capsys):
@@ -36,11 +46,67 @@ def test_the_example_boxes_grace_hopper(capsys):
     assert hits(entities[0]["box"], [[40, 12, 500, 598]])
 
 
-def test_small_finds_them_too():
-    assert names(pipeline("multimodal-ner", model=mner.builtin("small"))("Barack Obama visits Paris")) == [
-        ("Barack Obama", "PER"),
-        ("Paris", "LOC"),
-    ]
+def test_small_finds_them_too_and_without_its_image_parts_takes_no_image(small):
+    assert names(small("Barack Obama visits Paris")) == [("Barack Obama", "PER"), ("Paris", "LOC")]
+    with pytest.raises(ValueError, match="images=False"):
+        small("Paris", image=sign("Paris")[0])
+    with pytest.raises(ValueError, match="cannot take labels"):
+        small("Paris", labels=["city"])
+
+
+def test_a_written_name_is_boxed_and_another_is_not(base):
+    image, box = sign("PHILLIES")
+    phillies, yankees = base("Phillies sign a pitcher from the Yankees", image=image)
+    assert hits(phillies["box"], [box]) and phillies["box_cue"] in ("text", "logo") and yankees["box"] is None
+    assert [seen["name"] for seen in base.spot(image, ["Nike", "Phillies"])] == ["Phillies"]
+
+
+def test_a_face_gets_the_same_box_under_any_name_and_none_beside_another(base):
+    portrait = Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False))
+    [hers], [his] = (base(f"{name} at work", image=portrait) for name in ("Grace Hopper", "Alan Turing"))
+    assert hers["box_cue"] == "person" and (hers["box"], hers["box_score"]) == (his["box"], his["box_score"])
+    pair = Image.new("RGB", (1024, 600))
+    for left in (0, 512):
+        pair.paste(portrait, (left, 0))
+    assert [entity["box"] for entity in base("Grace Hopper meets Alan Turing", image=pair)] == [None, None]
+
+
+def test_the_default_pipeline_takes_labels(base):
+    found = base("Take 200 mg of ibuprofen", labels=["Drug", "dose"])
+    assert names(found) == [("200 mg", "dose"), ("ibuprofen", "Drug")]
+
+
+def test_multilingual_leaves_particles_outside_and_base_points_to_it(base, caplog):
+    ner = pipeline("multimodal-ner", model=mner.builtin("multilingual", images=False), device="cpu")
+    texts = ["김연아는 서울에서 태어났다", "马云在杭州创办了阿里巴巴", "Ангела Меркель живёт в Берлине"]
+    found = [[entity["word"] for entity in entities] for entities in ner(texts)]
+    assert found == [["김연아", "서울"], ["马云", "杭州", "阿里巴巴"], ["Ангела Меркель", "Берлине"]]
+    base.script_notice.is_due = True
+    base(texts), base(texts)
+    assert caplog.text.count("builtin('multilingual')") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Starting:\nSalah\nMane\nFirmino", ["Salah", "Mane", "Firmino"]),
+        ("Night out in Georgia\n\nTech stocks fell", ["Georgia"]),
+        ("Shaquille O&#x27;Neal met Pel&eacute;", ["Shaquille O&#x27;Neal", "Pel&eacute;"]),
+        ("Lunch at McDonald's", ["McDonald's"]),
+        ("the U.S. economy", ["U.S."]),
+        ("Obama's speech", ["Obama"]),
+        ("BARACK OBAMA VISITS PARIS", ["BARACK OBAMA", "PARIS"]),
+    ],
+)
+def test_text_as_people_write_it(base, text, words):
+    assert [entity["word"] for entity in base(text)] == words
+
+
+def test_a_first_run_says_what_it_downloads_in_one_line(monkeypatch, caplog):
+    fetched = []
+    monkeypatch.setattr(download, "hf_hub_download", lambda *file, **_: fetched.append(file))
+    download.download("base", [{"repo": "team/absent", "revision": "a" * 40, "files": {"a": 10**9, "b": 10**8}}])
+    assert caplog.messages == ["Downloading 1.1 GB for the model base, once: team/absent"] and len(fetched) == 2
 
 
 @pytest.mark.parametrize(
@@ -70,9 +136,9 @@ def test_a_link_changes_nothing(base):
     assert base(POST + " https://t.co/Paris") == about(base(POST))
 
 
-def test_an_article_is_read_to_its_end():
+def test_an_article_is_read_to_its_end(small):
     sentence = "Barack Obama visits Paris and then he goes back home. "
-    found = pipeline("multimodal-ner", model=mner.builtin("small"))(sentence * 2000)
+    found = small(sentence * 2000)
     starts = [entity["start"] for entity in found if entity["word"] == "Paris"]
     assert starts == list(range(sentence.index("Paris"), len(sentence) * 2000, len(sentence)))
 

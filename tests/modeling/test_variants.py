@@ -71,6 +71,7 @@ def test_each_switch_changes_the_computation(design, switch):
     assert before.loss != after.loss or not torch.equal(before.span_scores, after.span_scores)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS, ids=label)
 def test_overfits_nested_entities(design):
     heads = "per-type" if design["reader"] == "multi-ner" else "shared"

@@ -68,9 +68,9 @@ def test_a_script_without_spaces_is_tokenised_as_running_text():
     core = Tokenizer(models.Unigram(pieces, unk_id=0))
     core.pre_tokenizer = pre_tokenizers.Metaspace()
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=core, unk_token="<unk>", sep_token="</s>")
-    [words] = WordTokenizer(tokenizer)([split_words("서울에서 北京大\n大", running_text=True)])
+    [words] = WordTokenizer(tokenizer)([split_words("서울에서 北京大\n北京", running_text=True)])
     tokens = [tokenizer.convert_ids_to_tokens(word.ids) for word in words]
-    assert tokens == [["▁서울"], [], ["에서"], [], ["北京"], [], ["大"], ["</s>"], ["大"]]
+    assert tokens == [["▁서울"], [], ["에서"], [], ["北京"], [], ["大"], ["</s>"], ["北京"], []]
     assert [word.place for word in words[4:7]] == [1, 4, 0]
 
 

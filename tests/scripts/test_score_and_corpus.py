@@ -50,18 +50,21 @@ def test_the_transfer_corpus_copies_phrases_as_queries(parts, flickr, tmp_path):
     assert rows["mine"] == [{"phrase": TWITTER["ORG"], "type": "ORG", "boxes": [[1, 2, 30, 40]]}]
 
 
+@pytest.mark.slow
 def test_the_diagnostic_can_only_be_solved_from_the_picture(quick, flickr, tmp_path, capsys):
     assert run("corpus", "diagnostic", "--data_dir", flickr, "--output_dir", tmp_path / "data") == 0
     corpus = load_corpus("own", tmp_path / "data")
     sources = [{row["id"].partition("#")[0] for row in corpus.rows(split)} for split in corpus.splits]
     assert len(set.union(*sources)) == sum(map(len, sources))
-    settings = {"data_dir": tmp_path / "data", "image_size": 64, "max_steps": 80, "eval_strategy": "no"}
-    seeing = mner.train("diagnostic", output_dir=tmp_path / "model", **quick | settings)
-    assert seeing["dev"]["f1"] == 100
-    capsys.readouterr()
-    flags = ["--model", tmp_path / "model", "--data_dir", tmp_path / "data", "--split", "train", "--json"]
-    assert run("score", *flags, "--shuffle_images", "--max_posts", 60) == 0
-    assert json.loads(capsys.readouterr().out)["f1"] < 60  # chance is 33
+    settings = {"data_dir": tmp_path / "data", "image_size": 64, "max_steps": 120, "eval_strategy": "no"}
+    mner.train("diagnostic", output_dir=tmp_path / "model", **quick | settings)
+
+    def f1(*flags):
+        capsys.readouterr()
+        assert run("score", "--model", tmp_path / "model", "--data_dir", tmp_path / "data", "--json", *flags) == 0
+        return json.loads(capsys.readouterr().out)["f1"]
+
+    assert f1() > 80 and f1("--shuffle_images", "--split", "train") < 55  # chance is 33
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,8 @@ from support import tiny
 from support.batches import names
 from support.corpora import picture, sentences, write_json_lines, write_twitter
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def train(quick, tmp_path):

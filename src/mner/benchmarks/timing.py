@@ -3,7 +3,7 @@
 import multiprocessing
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -29,7 +29,7 @@ def seconds_of(work: Callable[[], Any]) -> float:
     return time.perf_counter() - started
 
 
-def interleave(jobs: dict[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
+def interleave(jobs: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
     """Each job's median seconds, over rounds in which every job runs once."""
     laps = [{name: seconds_of(job) for name, job in jobs.items()} for _ in range(rounds)]
     return {name: median(lap[name] for lap in laps) for name in jobs}

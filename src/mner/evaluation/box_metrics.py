@@ -38,14 +38,14 @@ def _prf(verdicts: Sequence[Verdict], recalled: set[int], gold: Sequence[Row]) -
     return {"precision": precision, "recall": recall, "f1": f1, "boxes": len(verdicts), "gold": len(gold)}
 
 
-def box_scores(rows: Sequence[Row], found: Sequence[Sequence[Row]]) -> dict[str, Any]:
+def box_scores(rows: Sequence[Row], found: Sequence[Sequence[Any]]) -> dict[str, Any]:
     """By type and by cue, precision is over the boxes given that type or cue, and recall over the gold ones."""
     verdicts = list(_verdicts(rows, found))
     recalled = {id(verdict.gold) for verdict in verdicts}
     visible = [(row, entity) for row in rows for entity in row["entities"] if entity["boxes"]]
 
     def split(key: Callable[[Row, Row], str | None]) -> dict[str, dict[str, float]]:
-        names = {key(row, entity) for row, entity, *_ in (*verdicts, *visible)}
+        names = {key(row, entity) for row, entity in visible} | {key(one.row, one.entity) for one in verdicts}
         return {
             name: _prf(
                 [verdict for verdict in verdicts if key(verdict.row, verdict.entity) == name],

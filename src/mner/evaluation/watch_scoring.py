@@ -20,7 +20,7 @@ def score_watch_list(ner: PortablePipeline, rows: Sequence[Row]) -> dict[str, An
     totals = len(pairs), sum(map(len, shown))
     return {
         "name": prf(sum(boxes is not None for _, boxes in pairs), *totals),
-        "name and box": prf(sum(bool(boxes) and hits(found["box"], boxes) for found, boxes in pairs), *totals),
+        "name and box": prf(sum(boxes is not None and hits(found["box"], boxes) for found, boxes in pairs), *totals),
     }
 
 

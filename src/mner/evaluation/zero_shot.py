@@ -14,7 +14,7 @@ from .scoring import predict_rows
 
 def score_zero_shot(ner: PortablePipeline, data_dir: Path) -> dict[str, Any]:
     """Flat spans, exact match, one threshold. The figure is the mean of the seven F1s."""
-    sets = {}
+    sets: dict[str, dict[str, Any]] = {}
     for name in ZERO_SHOT:
         corpus, labels = load_corpus(name, data_dir), read_json(data_dir / SCHEMES[name].folder / "labels.json")
         rows = corpus.rows("test")

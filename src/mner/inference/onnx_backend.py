@@ -1,6 +1,7 @@
 """The passes through the large encoders, on ONNX Runtime. Labels, phrases and heads, a small part, stay in torch."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -49,9 +50,10 @@ class OnnxSpanFinder(SpanFinder):
         export(Method(self.model, span_scores), batch, axes, path)
 
     def score(self, batch: dict[str, Tensor], threshold: float) -> Tensor:
+        inputs: dict[str, Any] = self._no_regions(len(batch["word_mask"])) | batch
         if self.model.is_open:
-            batch = batch | {"conditions": self.model.query_conditions(batch["query_ids"], batch["query_mask"])}  # type: ignore[dict-item]
-        return self.graph(**self._no_regions(len(batch["word_mask"])) | batch)[0]
+            inputs["conditions"] = self.model.query_conditions(batch["query_ids"], batch["query_mask"])
+        return self.graph(**inputs)[0]
 
 
 class OnnxRegionFinder(RegionFinder):

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,7 @@ class Method(nn.Module):
         return self.function(*tensors)
 
 
-def export(method: Method, inputs: dict[str, Tensor], free_axes: dict[str, tuple[int, ...]], path: Path) -> None:
+def export(method: Method, inputs: dict[str, Tensor], free_axes: Mapping[str, tuple[int, ...]], path: Path) -> None:
     shapes = [dict.fromkeys(free_axes.get(name, ()), torch.export.Dim.DYNAMIC) for name in inputs]
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(

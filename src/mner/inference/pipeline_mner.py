@@ -64,7 +64,7 @@ class PortablePipeline(Pipeline):
 
     @property
     def region_finder(self) -> RegionFinder | None:
-        return self.box_finder and self.box_finder.regions
+        return None if self.box_finder is None else self.box_finder.regions
 
     @region_finder.setter
     def region_finder(self, finder: RegionFinder) -> None:
@@ -165,7 +165,7 @@ class PortablePipeline(Pipeline):
         groups: dict[tuple[Label, ...] | None, list[int]] = {}
         for number, post in enumerate(posts):
             groups.setdefault(options.labels if post.labels is None else as_labels(post.labels), []).append(number)
-        results = {}
+        results: dict[int, tuple[list[Entity], Sequence[Label]]] = {}
         for labels, numbers in groups.items():
             finder = self._reader_of_labels() if labels else self.span_finder
             types = labels or self.processor.types_of(self.model.config)

@@ -75,7 +75,7 @@ def close_up(
                 x = min(max(chance.uniform(right - across, left), 0), width - across)
                 y = min(max(chance.uniform(bottom - down, top), 0), height - down)
                 scale = prepared.picture.width / width
-                picture = prepared.picture.crop([round(edge * scale) for edge in (x, y, x + across, y + down)])
+                picture = prepared.picture.crop(tuple(round(e * scale) for e in (x, y, x + across, y + down)))  # type: ignore[arg-type]
                 moved = [
                     tuple(scale * (edge - at) for edge, at in zip(box, (x, y) * 2, strict=True))
                     for box in question.boxes

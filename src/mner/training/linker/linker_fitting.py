@@ -33,7 +33,7 @@ def fit_scorer(linker: Linker, examples: Sequence[Example], is_new: bool) -> Non
     if is_new:
         linker.config.features = sorted({name for example in examples for name in example.evidence})
     table = torch.tensor([[example.evidence.get(name, 0.0) for name in linker.config.features] for example in examples])
-    target, weights = (torch.tensor([float(example[at]) for example in examples]) for at in (1, 2))
+    target, weights = torch.tensor([(float(example.is_right), example.weight) for example in examples]).T
     scorer = _new_scorer(linker, table) if is_new else linker.scorer.cpu()
     trained = [scorer.hidden.weight, scorer.hidden.bias, scorer.output.weight, scorer.output.bias]
     anchors = [(weight, weight.detach().clone() * (not is_new)) for weight in trained[:: 1 + is_new]]

@@ -50,7 +50,7 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         check_images(train + dev, run.allow_missing_images)
     set_seed(args.seed)
     boxes = BoxSide.load(recipe, start, args)
-    finder = boxes and boxes.regions
+    finder = None if boxes is None else boxes.regions
     if fusion and finder is None:
         raise ValueError("fusion needs a grounder; set grounder to builtin, owlvit or a trained grounder's folder")
 
