@@ -24,8 +24,11 @@ def own_datasets_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def short_linker_fits():
+def short_fits_and_one_export_a_graph(tmp_path_factory):
+    graphs = tmp_path_factory.getbasetemp()
+    graphs = graphs.parent if "PYTEST_XDIST_WORKER" in os.environ else graphs
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("mner.inference.onnx_graphs.cache_folder", lambda _: graphs)
         patch.setattr("mner.training.linker.linker_fitting.STEPS", 150)
         yield
 

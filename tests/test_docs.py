@@ -35,7 +35,7 @@ def stand_ins(checkpoint, tmp_path_factory):
     ner.processor.set_matcher_tokenizer(tiny.tokenizer())
     ner.save_pretrained(folders["base"])
     tiny.pipeline(reader="open", grounder_kind="owlvit", linker=True).save_pretrained(folders["open"])
-    return {name: str(folder) for name, folder in folders.items()}
+    return {name: str(folder) for name, folder in folders.items()} | {"small": checkpoint}
 
 
 @pytest.fixture
@@ -46,7 +46,6 @@ def users_folder(tmp_path, monkeypatch, parts, stand_ins, flickr):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("mner.training.run.load_recipe", load_tiny_recipe)
-    monkeypatch.setattr("mner.inference.onnx_graphs.cache_folder", lambda _: Path(parts["encoder"]).parent)
     for owner in (mner, mner.hub.builtin.assemble):
         monkeypatch.setattr(owner, "builtin", lambda name="base", images=True: stand_ins.get(name, stand_ins["base"]))
     monkeypatch.setattr("mner.inference.installed_pipeline.builtin_name", {stand_ins["base"]: "base"}.get)

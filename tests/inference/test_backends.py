@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 POSTS = [{"text": "Ada Quill visits Oslo today", "image": picture()}, "Bo", "we saw Dov in New Delhi " * 5]
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(onnx_graphs, "cache_folder", lambda _: tmp_path)
 
@@ -37,7 +37,7 @@ def test_the_published_design_exports_too():
     assert exported(POSTS) == [about(found) for found in ner(POSTS)]
 
 
-def test_labels_and_crops_run_on_onnx_and_a_damaged_graph_is_rebuilt(tmp_path):
+def test_labels_and_crops_run_on_onnx_and_a_damaged_graph_is_rebuilt(tmp_path, own_cache):
     ner = tiny.pipeline(reader="open", grounder_kind="owlvit", linker=True, max_span_width=2, box_threshold=0.0)
     options, things = {"threshold": 0.0, "nested": True}, [{"start": 0, "end": 4, "entity_group": "ORG"}]
     exported = MnerPipeline(ner.model, processor=ner.processor, backend="onnx")
@@ -56,7 +56,7 @@ def test_labels_and_crops_run_on_onnx_and_a_damaged_graph_is_rebuilt(tmp_path):
     assert graph.session and len(graph.path.read_bytes()) == len(whole)
 
 
-def test_a_graph_is_named_by_weights_and_version_and_not_by_the_source(tmp_path, monkeypatch):
+def test_a_graph_is_named_by_weights_and_version_and_not_by_the_source(tmp_path, own_cache, monkeypatch):
     def name(layer):
         return onnx_graphs.Graph("text", layer, None, False, tmp_path, Path.touch).path.name
 

@@ -85,12 +85,14 @@ class Graph:
         self.int8, self.shipped, self.write = int8, shipped, write
 
     def _build(self, path: Path) -> None:
-        logger.warning(f"Exporting to ONNX, once: {path}")
         with atomic(path) as draft, torch.inference_mode(False), torch.no_grad():
-            self.write(draft)
             if self.int8:
+                exact = Graph(self.kind, self.weights, self.settings, False, self.shipped, self.write)
                 # The layers that end a feed-forward block of OWL-ViT or SigLIP lose most in int8, and stay float.
-                _quantize(draft, draft, keeps_narrowing=self.kind != "text")
+                _quantize(exact.path, draft, keeps_narrowing=self.kind != "text")
+            else:
+                logger.warning(f"Exporting to ONNX, once: {path}")
+                self.write(draft)
 
     @cached_property
     def path(self) -> Path:
