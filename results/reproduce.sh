@@ -56,8 +56,8 @@ cues() {
     done
 }
 
-score_open() {
-    score open zero_shot open/zero-shot --dtype "$DTYPE"
+score_zero_shot() { score open zero_shot open/zero-shot --dtype "$DTYPE"; }
+score_btc() {
     score open btc open/btc --labels person,location,organization --dtype "$DTYPE"
     score base btc open/btc-base --dtype "$DTYPE"
 }
