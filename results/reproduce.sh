@@ -49,6 +49,20 @@ score_boxes() {
     score base logos27 boxes/logos27-test-other-names --cache_dir runs/cache --other_names
 }
 
+readme_picture() {
+    python - <<'PYTHON'
+from pathlib import Path
+
+import mner
+from mner.serving.demo.examples import write_examples
+from transformers import pipeline
+
+write_examples(Path("runs"))
+text, images = "Grace Hopper drove to Oslo for a talk at IBM", ["runs/portrait.jpg", "runs/sign.png"]
+mner.render(text, pipeline("multimodal-ner")(text, image=images), image=images).save("docs/images/example.jpg")
+PYTHON
+}
+
 # Each linker has one cue more than the last. `train_linker` has them all.
 cues() {
     for cues in ${CUES:-people people,prior people,prior,text}; do

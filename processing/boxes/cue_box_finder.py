@@ -23,6 +23,7 @@ from .linking import SAME_REGION_IOU, same_thing
 from .region_finder import PreparedImage, RegionFinder
 
 MAX_CACHED_NAMES = 20_000
+LIKELY = 0.4
 CERTAIN = 0.95  # no crop is scored for an entity that already has a box this likely
 TypesOf = Callable[[list[str]], list[str | None]]  # for each text, the reader's type if the text is a name
 
@@ -58,6 +59,9 @@ def assign(subjects: Sequence[Subject], candidates: Sequence[Candidate], thresho
         is_same = not (ours.is_person or theirs.is_person) and same_thing(ours.name, theirs.name)
         return one.image == other.image and overlap(one.box, other.box) > SAME_REGION_IOU and not is_same
 
+    # A name tag or a caption tells which person is meant, and the box belongs on that person.
+    in_person = {c.subject for c in candidates if c.evidence.get("named_here") and c.score >= max(threshold, LIKELY)}
+    candidates = [c for c in candidates if c.cue == "person" or c.subject not in in_person]
     chosen: dict[int, Candidate] = {}
     for candidate in sorted((c for c in candidates if c.score >= threshold), key=lambda c: -c.score):
         if candidate.subject not in chosen and not any(clashes(candidate, other) for other in chosen.values()):

@@ -63,6 +63,11 @@ def test_captions_tell_who_is_who(staged):
     assert places(found) == [("person", 60), ("person", 0)]
 
 
+def test_a_person_with_a_name_tag_is_boxed_whole(staged):
+    ner = staged([LEFT], under(LEFT, "Ada"), {"written_likeness": 9, "cue_person": 5})
+    assert places(ner.link("Ada", entities("Ada", PER="Ada"), PHOTO)) == [("person", 0)]
+
+
 def test_another_name_under_a_person_counts_against_this_one(staged):
     assert places(staged([LEFT], under(LEFT, "Cyra Venn")).link("Ada", entities("Ada", PER="Ada"), PHOTO)) == [None]
 
