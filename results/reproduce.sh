@@ -58,7 +58,7 @@ from mner.serving.demo.examples import write_examples
 from transformers import pipeline
 
 write_examples(Path("runs"))
-text, images = "Grace Hopper drove to Oslo for a talk at IBM", ["runs/portrait.jpg", "runs/sign.png"]
+text, images = "Grace Hopper drove from Madrid to Lisbon", ["runs/portrait.jpg", "runs/sign.png"]
 mner.render(text, pipeline("multimodal-ner")(text, image=images), image=images).save("docs/images/example.jpg")
 PYTHON
 }
