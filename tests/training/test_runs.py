@@ -220,7 +220,13 @@ def test_keep_types_adds_a_type_and_a_small_dev_keeps_the_threshold(checkpoint, 
     write_json_lines(
         tmp_path / "data/train.jsonl", [{"text": t, "entities": e} for t, e in zip(texts, marked, strict=True)]
     )
-    rates = {"learning_rate": 3e-3, "head_learning_rate": 1e-2, "num_train_epochs": 12, "eval_strategy": "no"}
+    rates = {
+        "learning_rate": 3e-3,
+        "head_learning_rate": 1e-2,
+        "num_train_epochs": 12,
+        "rehearsal_posts": 6,
+        "eval_strategy": "no",
+    }
     mner.train(
         "own-data",
         init_from=checkpoint,

@@ -57,6 +57,7 @@ class RunSettings:
     head_learning_rate: float | None = None
     tune_thresholds: bool = True
     keep_types: bool = False
+    rehearsal_posts: int = 300
     teacher: str | None = None
     unlabelled: str = "tweets_unlabelled"
 

@@ -6,6 +6,7 @@ import torch
 
 from ...data.corpora.catalog import Corpus, load_corpus
 from ...data.corpora.rows import Row
+from ...data.corpora.topic_sheets import FOLDER, read_topics
 from ...inference.installed_pipeline import load_pipeline
 from ...modeling.modeling_mner import MnerModel
 from ...processing.posts import as_post
@@ -29,6 +30,18 @@ def with_kept_types(rows: Sequence[Row], marked: set[str], model: MnerModel, pro
         ]
         result.append(row | {"entities": row["entities"] + kept})
     return result
+
+
+def rehearsal_rows(count: int, marked: set[str], model: MnerModel, processor: MnerProcessor) -> list[Row]:
+    """Varied text with the model's own entities. A corpus on one subject holds too few of them to keep them in mind."""
+    rows = [row for sheet in sorted(FOLDER.glob("train/*.txt")) for topic in read_topics(sheet) for row in topic.rows]
+    short = [row | {"entities": []} for row in rows if len(row["text"]) < 160 and not row["text"].islower()]
+    social, plain = (
+        [row for row in short if bool({"@", "#"} & set(row["text"])) == wanted] for wanted in (True, False)
+    )
+    chosen = sample(social, count * 2 // 3) + sample(plain, count // 3)
+    kept = [name for name in model.config.entity_types if name not in marked]
+    return [row | {"marked_types": kept} for row in with_kept_types(chosen, set(), model, processor)]
 
 
 def _gist(text: str) -> str:

@@ -21,7 +21,7 @@ from ..region_cache import precision_of
 from ..splits import is_too_small, make_splits
 from .assembly import build_model, load_start, with_lora
 from .examples import Collator, Example, make_examples
-from .model_labels import taught_rows, with_kept_types
+from .model_labels import rehearsal_rows, taught_rows, with_kept_types
 from .reader_images import cache_regions
 from .reader_trainer import ReaderTrainer
 from .restyling import restyled
@@ -42,6 +42,8 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         marked = {entity["type"] for row in train for entity in row["entities"]}
         for part in (splits.train, splits.dev):
             part |= {name: with_kept_types(rows, marked, *start) for name, rows in part.items()}
+        if run.rehearsal_posts:
+            splits.train["topics"] = rehearsal_rows(run.rehearsal_posts, marked, *start)
     if run.teacher is not None:
         unlabelled, splits.train[run.unlabelled] = taught_rows(recipe, corpora, precision_of(args))
         corpora = [*corpora, unlabelled]
