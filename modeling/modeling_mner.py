@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AutoModel
+from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
 from ..hub.remote_code import ENTRY_MODULE
@@ -51,7 +51,7 @@ class MnerModel(PortableModel):
     accepts_loss_kwargs = False
     supports_gradient_checkpointing = True
 
-    def __init__(self, config: MnerConfig, encoder: Any = None) -> None:
+    def __init__(self, config: MnerConfig, encoder: PreTrainedModel | None = None) -> None:
         """`encoder` is a pretrained encoder to build on; without it the weights are random."""
         super().__init__(config)
         self.encoder = encoder or AutoModel.from_config(config.encoder_config, trust_remote_code=False)

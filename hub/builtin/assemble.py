@@ -133,7 +133,8 @@ def builtin(name: str = "base", images: bool = True) -> str:
 
 def builtin_name(folder: str) -> str | None:
     """The built-in model that a folder is, if it is one."""
-    return Path(folder).name.partition("-")[0] if Path(folder).parent == cache_folder("builtin") else None
+    parts = Path(folder).parts  # asking for the cache's path would create it, which a read-only home forbids
+    return parts[-1].partition("-")[0] if parts[-4:-1] == ("mner", "cache", "builtin") else None
 
 
 def resolve_model(model: str, images: bool = True) -> str:

@@ -1,10 +1,11 @@
 """The two ways to turn a post and the type queries into one sequence of word states per type."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from transformers import PreTrainedModel
 
 from ..configuration_mner import MnerConfig
 from ..layers import ZeroEmbedding, masked_softmax
@@ -65,7 +66,7 @@ class QueryConditioning(nn.Module):
 class Encoding(nn.Module):
     """Returns [B,T,1+N,d]: for each type the summary row (the papers' H_0), then one row a word."""
 
-    def __init__(self, config: MnerConfig, encoder: Any) -> None:
+    def __init__(self, config: MnerConfig, encoder: PreTrainedModel) -> None:
         super().__init__()
         self.hidden_size = encoder.config.hidden_size
         embedding_size = encoder.get_input_embeddings().embedding_dim
@@ -74,7 +75,7 @@ class Encoding(nn.Module):
         self.has_segments = getattr(encoder.config, "type_vocab_size", 0) > 1
         self.dropout = nn.Dropout(config.dropout)
 
-    def read_words(self, encoder: Any, text: dict[str, Tensor]) -> Tensor:
+    def read_words(self, encoder: PreTrainedModel, text: dict[str, Tensor]) -> Tensor:
         """One encoder pass over [R,L] tokens; keeps the first token, and each word's first token: [R,1+N,hidden]."""
         mask = text["attention_mask"]
         if encoder.config.model_type in FULL_ATTENTION and encoder.config._attn_implementation == "sdpa":
@@ -97,12 +98,12 @@ class Encoding(nn.Module):
 class JointEncoding(Encoding):
     """As published: `[CLS] query [SEP] text [SEP]`, one encoder pass per type. Inputs are [B,T,...]."""
 
-    def __init__(self, config: MnerConfig, encoder: Any) -> None:
+    def __init__(self, config: MnerConfig, encoder: PreTrainedModel) -> None:
         super().__init__(config, encoder)
         keeps_size = config.reader_size == self.hidden_size
         self.projection = nn.Identity() if keeps_size else nn.Linear(self.hidden_size, config.reader_size)
 
-    def forward(self, encoder: Any, text: dict[str, Tensor], conditions: None = None) -> Tensor:
+    def forward(self, encoder: PreTrainedModel, text: dict[str, Tensor], conditions: None = None) -> Tensor:
         rows = self.read_words(encoder, {name: tensor.flatten(0, 1) for name, tensor in text.items()})
         return self.dropout(self.projection(rows)).unflatten(0, text["input_ids"].shape[:2])
 
@@ -110,13 +111,13 @@ class JointEncoding(Encoding):
 class SharedEncoding(Encoding):
     """One encoder pass for all types, joined with the queries by a light layer. Inputs are [B,...]."""
 
-    def __init__(self, config: MnerConfig, encoder: Any) -> None:
+    def __init__(self, config: MnerConfig, encoder: PreTrainedModel) -> None:
         super().__init__(config, encoder)
         self.projection = nn.Linear(self.hidden_size, config.reader_size)
         self.projection_norm = nn.LayerNorm(config.reader_size)
         self.conditioning = QueryConditioning(self.hidden_size, config.reader_size, config.dropout)
 
-    def forward(self, encoder: Any, text: dict[str, Tensor], conditions: QueryConditions) -> Tensor:
+    def forward(self, encoder: PreTrainedModel, text: dict[str, Tensor], conditions: QueryConditions) -> Tensor:
         rows = self.projection_norm(self.projection(self.dropout(self.read_words(encoder, text))))
         return self.conditioning(rows, conditions)
 
@@ -124,12 +125,12 @@ class SharedEncoding(Encoding):
 class OpenEncoding(Encoding):
     """One encoder pass for the post, and one for each label alone. Returns [B,N,hidden]."""
 
-    def read_labels(self, encoder: Any, ids: Tensor, mask: Tensor) -> Tensor:
+    def read_labels(self, encoder: PreTrainedModel, ids: Tensor, mask: Tensor) -> Tensor:
         """[T,Q] -> [T,hidden]"""
         states = encoder(input_ids=ids, attention_mask=mask).last_hidden_state
         return F.layer_norm((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True), (self.hidden_size,))
 
-    def forward(self, encoder: Any, text: dict[str, Tensor]) -> Tensor:
+    def forward(self, encoder: PreTrainedModel, text: dict[str, Tensor]) -> Tensor:
         return self.dropout(F.layer_norm(self.read_words(encoder, text)[:, 1:], (self.hidden_size,)))
 
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.ops import box_convert, roi_align
-from transformers import AutoModel
+from transformers import AutoModel, PreTrainedModel
 
 from .grounder_base import Grounder, GrounderOutput, Regions
 from .grounder_configs import OneStageGrounderConfig
@@ -79,7 +79,7 @@ class PhraseNorm(nn.BatchNorm1d):
 class OneStageGrounder(Grounder):
     config_class = OneStageGrounderConfig
 
-    def __init__(self, config: OneStageGrounderConfig, phrase_encoder: Any = None) -> None:
+    def __init__(self, config: OneStageGrounderConfig, phrase_encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config)
         width = config.width
         self.backbone = timm_model(config.backbone, features_only=True, out_indices=(-3, -2, -1))

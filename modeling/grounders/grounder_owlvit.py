@@ -1,7 +1,5 @@
 """OWL-ViT (Minderer et al.) as a grounder: every patch gives one box and one region feature."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -35,7 +33,7 @@ class OwlViTGrounder(Grounder):
     config_class = OwlViTGrounderConfig
     HEADS = ("detector.class_head.", "detector.box_head.")  # all that training changes
 
-    def __init__(self, config: OwlViTGrounderConfig, detector: Any = None) -> None:
+    def __init__(self, config: OwlViTGrounderConfig, detector: OwlViTForObjectDetection | None = None) -> None:
         """`detector` is a pretrained OWL-ViT to build on; without it the weights are random."""
         super().__init__(config)
         self.detector = detector or OwlViTForObjectDetection(config.detector_config)

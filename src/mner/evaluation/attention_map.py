@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
+from ..inference.pipeline_mner import PortablePipeline
 from ..processing.batching import TOKENS_PER_BATCH, length_batches
 
 
 @torch.inference_mode()
-def mean_type_attention(ner: Any, texts: Sequence[str]) -> Tensor:
+def mean_type_attention(ner: PortablePipeline, texts: Sequence[str]) -> Tensor:
     """[T,T], averaged over the texts' windows."""
     config = ner.model.config
     if config.reader != "multi-ner" or config.cross_type_attention == "none":

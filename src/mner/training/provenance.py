@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from transformers import PreTrainedConfig, Trainer
+
 from ..evaluation.hardware import hardware, rounded
 from ..hub.curves import CURVES_FILE, draw_curves
 from .recipe import Recipe
@@ -34,11 +36,11 @@ def describe_run(
     }
 
 
-def finish_run(trainer: Any, record: dict[str, Any]) -> None:
+def finish_run(trainer: Trainer, record: dict[str, Any]) -> None:
     trainer.save_state()
     draw_curves(record["curves"], Path(trainer.args.output_dir) / CURVES_FILE)
 
 
-def training_facts(config: Any) -> dict[str, Any]:
+def training_facts(config: PreTrainedConfig) -> dict[str, Any]:
     """What a result file says of how the model was trained."""
     return {key: value for key, value in config.provenance.items() if key not in ("curves", "scores")}

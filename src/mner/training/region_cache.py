@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
+from transformers import PreTrainedTokenizerBase, TrainingArguments
 
 from ..hub.storage import atomic, cache_folder, digest, weights_digest
-from ..modeling.grounders.grounder_base import Regions
+from ..modeling.grounders.grounder_base import Grounder, Regions
 from ..processing.boxes.region_finder import PreparedImage, RegionFinder
 
 
@@ -24,7 +24,7 @@ def cached_tensors(path: Path, compute: Callable[[], dict[str, Tensor]], keep: b
     return tensors
 
 
-def precision_of(args: Any) -> torch.dtype | None:
+def precision_of(args: TrainingArguments) -> torch.dtype | None:
     """The mixed precision that `TrainingArguments` ask for."""
     return torch.bfloat16 if args.bf16 else torch.float16 if args.fp16 else None
 
@@ -37,7 +37,11 @@ class CachingRegionFinder(RegionFinder):
     """
 
     def __init__(
-        self, grounder: Any, tokenizer: Any, folder: str | Path | None, precision: torch.dtype | None = None
+        self,
+        grounder: Grounder,
+        tokenizer: PreTrainedTokenizerBase,
+        folder: str | Path | None,
+        precision: torch.dtype | None = None,
     ) -> None:
         super().__init__(grounder, tokenizer)
         self.folder, self.precision, self.keep_maps = Path(folder or cache_folder("regions")), precision, True

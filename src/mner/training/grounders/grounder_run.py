@@ -4,11 +4,12 @@ from typing import Any
 
 import torch
 from accelerate.utils import gather_object
-from transformers import set_seed
+from transformers import TrainingArguments, set_seed
 
 from ...data.corpora.catalog import Corpus
 from ...data.row_images import prepare_rows
 from ...evaluation.grounder_scoring import RECALL_AT, embed_phrases, ground_rows, phrase_rows, score_grounded
+from ...modeling.grounders.grounder_base import Grounder
 from ...modeling.grounders.grounder_owlvit import OwlViTGrounder
 from ...processing.boxes.region_finder import RegionFinder
 from ..provenance import describe_run, finish_run
@@ -23,13 +24,13 @@ from .loading import load_grounder
 class GrounderTrainer(BaseTrainer):
     PRETRAINED_PART = "backbone"
 
-    def dev_metrics(self, model: Any) -> dict[str, float]:
+    def dev_metrics(self, model: Grounder) -> dict[str, float]:
         finder, embedded = self.data_collator.finder, self.data_collator.embedded
         items = gather_object(ground_rows(finder, self.shard_of_this_process(self.eval_dataset), embedded, RECALL_AT))
         return score_grounded(items, RECALL_AT)
 
 
-def train_grounder(recipe: Recipe, corpora: list[Corpus], args: Any) -> dict[str, Any]:
+def train_grounder(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments) -> dict[str, Any]:
     run = recipe.run
     if len(corpora) != 1 or run.grounder is None:
         raise ValueError("a grounding recipe takes one corpus, and a grounder: owlvit, one-stage, builtin or a folder")

@@ -1,13 +1,12 @@
 """The grounder that a recipe names: a new one on pretrained parts, or a trained one."""
 
-from typing import Any
-
 import torch
-from transformers import AutoConfig, AutoModel, AutoTokenizer, OwlViTForObjectDetection
+from transformers import AutoConfig, AutoModel, AutoTokenizer, OwlViTForObjectDetection, PreTrainedTokenizerBase
 
 from ...hub.builtin.assemble import builtin_grounder, resolve_model
 from ...hub.quiet import quiet_loading
 from ...modeling.configuration_mner import MnerConfig
+from ...modeling.grounders.grounder_base import Grounder
 from ...modeling.grounders.grounder_configs import OneStageGrounderConfig, OwlViTGrounderConfig
 from ...modeling.grounders.grounder_one_stage import OneStageGrounder, timm_model
 from ...modeling.grounders.grounder_owlvit import OwlViTGrounder
@@ -16,7 +15,7 @@ from ...processing.processing_mner import MnerProcessor, load_tokenizer
 from ..recipe import RunSettings
 
 
-def _new_owlvit(run: RunSettings) -> tuple[Any, Any]:
+def _new_owlvit(run: RunSettings) -> tuple[Grounder, PreTrainedTokenizerBase]:
     detector = OwlViTForObjectDetection.from_pretrained(run.detector, dtype=torch.float32)
     size = detector.config.vision_config.image_size
     config = OwlViTGrounderConfig(
@@ -25,7 +24,7 @@ def _new_owlvit(run: RunSettings) -> tuple[Any, Any]:
     return OwlViTGrounder(config, detector), AutoTokenizer.from_pretrained(run.detector, trust_remote_code=False)
 
 
-def _new_one_stage(run: RunSettings) -> tuple[Any, Any]:
+def _new_one_stage(run: RunSettings) -> tuple[Grounder, PreTrainedTokenizerBase]:
     phrases = AutoModel.from_pretrained(run.phrase_encoder, dtype=torch.float32, trust_remote_code=False)
     config = OneStageGrounderConfig(
         phrase_config=phrases.config,
@@ -40,7 +39,7 @@ def _new_one_stage(run: RunSettings) -> tuple[Any, Any]:
     return grounder, AutoTokenizer.from_pretrained(run.phrase_encoder, trust_remote_code=False)
 
 
-def load_trained(name: str) -> tuple[Any, Any]:
+def load_trained(name: str) -> tuple[Grounder, PreTrainedTokenizerBase]:
     """The grounder in a folder or Hub repo, alone or inside a whole model, with its tokenizer."""
     folder = resolve_model(name)
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
@@ -49,10 +48,11 @@ def load_trained(name: str) -> tuple[Any, Any]:
     if not isinstance(config, MnerConfig) or config.grounder_config is None:
         raise ValueError(f"{name} holds no mner grounder")
     model = MnerModel.from_pretrained(folder, dtype=torch.float32)
+    assert model.grounder is not None
     return model.grounder, MnerProcessor.from_pretrained(folder).grounder_tokenizer
 
 
-def apply_settings(grounder: Any, run: RunSettings) -> None:
+def apply_settings(grounder: Grounder, run: RunSettings) -> None:
     config = grounder.config
     config.update({key: getattr(run, key) for key in ("image_size", "nms_iou") if getattr(run, key) is not None})
     config.check_image_size()
@@ -63,7 +63,7 @@ def apply_settings(grounder: Any, run: RunSettings) -> None:
         grounder.crop_backbone = timm_model(run.crop_backbone, pretrained="." in run.crop_backbone, num_classes=0)
 
 
-def load_grounder(run: RunSettings) -> tuple[Any, Any]:
+def load_grounder(run: RunSettings) -> tuple[Grounder, PreTrainedTokenizerBase]:
     makers = {"owlvit": _new_owlvit, "one-stage": _new_one_stage, "builtin": lambda _: builtin_grounder()}
     with quiet_loading():
         grounder, tokenizer = makers[run.grounder](run) if run.grounder in makers else load_trained(str(run.grounder))

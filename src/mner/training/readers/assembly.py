@@ -7,7 +7,7 @@ import torch
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file
 from torch import nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from ...hub.builtin.assemble import HERE, LORA_SCALE, NAMES, WEIGHTS, resolve_model
 from ...hub.builtin.pack import ADAPTER_FOLDER, ADAPTER_WEIGHTS
@@ -32,7 +32,7 @@ def load_start(recipe: Recipe) -> tuple[MnerModel, MnerProcessor] | None:
     return MnerModel.from_pretrained(folder, dtype=torch.float32), MnerProcessor.from_pretrained(folder)
 
 
-def _pretrained_encoder(recipe: Recipe) -> tuple[Any, Any]:
+def _pretrained_encoder(recipe: Recipe) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     name = recipe.run.encoder
     config = AutoConfig.from_pretrained(name, trust_remote_code=False)
     if recipe.run.encoder_dropout is not None:
@@ -56,7 +56,12 @@ def _inherit_weights(model: MnerModel, start: MnerModel) -> None:
     model.load_state_dict(fitting, strict=False)
 
 
-def _processor(recipe: Recipe, config: MnerConfig, tokenizer: Any, start: tuple[Any, Any] | None) -> MnerProcessor:
+def _processor(
+    recipe: Recipe,
+    config: MnerConfig,
+    tokenizer: PreTrainedTokenizerBase,
+    start: tuple[MnerModel, MnerProcessor] | None,
+) -> MnerProcessor:
     run, names = recipe.run, config.entity_types
     for key in ("queries", "visual_prompts"):
         if unknown := set(getattr(run, key)).difference(names):

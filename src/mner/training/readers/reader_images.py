@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
 from accelerate.utils import gather_object
+from transformers import TrainingArguments
 
 from ...data.corpora.rows import Row
 from ...data.row_images import image_key, prepare_rows
@@ -21,7 +21,12 @@ def _stored_regions(paths: dict[bytes | str, Path], row: Row) -> Regions | None:
 
 @torch.no_grad()
 def cache_regions(
-    finder: CachingRegionFinder, train: Sequence[Row], dev: Sequence[Row], prompts: list[str], k: int, args: Any
+    finder: CachingRegionFinder,
+    train: Sequence[Row],
+    dev: Sequence[Row],
+    prompts: list[str],
+    k: int,
+    args: TrainingArguments,
 ) -> Callable[[Row], Regions | None]:
     """Passes each distinct image through the grounder at most once, shared out among the processes."""
     embedded = finder.embed(prompts)

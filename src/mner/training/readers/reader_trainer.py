@@ -10,6 +10,7 @@ from ...data.corpora.rows import Row
 from ...evaluation.metrics import span_scores
 from ...evaluation.scoring import marked_in
 from ...modeling.grounders.grounder_base import Regions
+from ...modeling.modeling_mner import MnerModel
 from ...processing.posts import as_post
 from ...processing.span_finder import SpanFinder
 from ..trainer import BaseTrainer
@@ -39,7 +40,7 @@ class ReaderTrainer(BaseTrainer):
         lengths = [len(example.token_window.token_ids) for example in self.train_dataset]
         return LengthBucketSampler(lengths, self.args.train_batch_size, self.args.seed)
 
-    def _predict(self, model: Any, corpus: str) -> list[tuple[list[Row], list[Row]]]:
+    def _predict(self, model: MnerModel, corpus: str) -> list[tuple[list[Row], list[Row]]]:
         """Each dev post's entities at the lowest threshold, and its gold ones."""
         rows, config = self.shard_of_this_process(self.eval_dataset[corpus]), model.config
         found = SpanFinder(model, self.processing_class)(
@@ -52,7 +53,7 @@ class ReaderTrainer(BaseTrainer):
         named = [[span._asdict() | {"type": config.entity_types[span.type_id]} for span in spans] for spans in found]
         return gather_object([(marked_in(row, found), row["entities"]) for found, row in zip(named, rows, strict=True)])
 
-    def dev_metrics(self, model: Any) -> dict[str, float]:
+    def dev_metrics(self, model: MnerModel) -> dict[str, float]:
         pairs = {corpus: self._predict(model, corpus) for corpus in self.eval_dataset}
 
         # Overlaps are resolved best first, so raising the threshold afterwards gives what decoding at it would.
