@@ -35,7 +35,7 @@ def with_kept_types(rows: Sequence[Row], marked: set[str], model: MnerModel, pro
 def rehearsal_rows(count: int, marked: set[str], model: MnerModel, processor: MnerProcessor) -> list[Row]:
     """Varied text with the model's own entities. A corpus on one subject holds too few of them to keep them in mind."""
     rows = [row for sheet in sorted(FOLDER.glob("train/*.txt")) for topic in read_topics(sheet) for row in topic.rows]
-    short = [row | {"entities": []} for row in rows if len(row["text"]) < 160 and not row["text"].islower()]
+    short: list[Row] = [dict(row, entities=[]) for row in rows if len(row["text"]) < 160 and not row["text"].islower()]
     social, plain = (
         [row for row in short if bool({"@", "#"} & set(row["text"])) == wanted] for wanted in (True, False)
     )
