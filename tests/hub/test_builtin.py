@@ -63,9 +63,11 @@ def test_a_written_name_is_boxed_and_another_is_not(base):
 
 def test_a_face_gets_the_same_box_under_any_name_and_none_beside_another(base):
     portrait = Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False))
+    assert base("Ada Lovelace at work", image=portrait)[0]["box"] is None  # the name tag says Hopper
+    portrait = portrait.crop((0, 0, 512, 440))
     [hers], [his] = (base(f"{name} at work", image=portrait) for name in ("Ada Lovelace", "Alan Turing"))
     assert hers["box_cue"] == "person" and (hers["box"], hers["box_score"]) == (his["box"], his["box_score"])
-    pair = Image.new("RGB", (1024, 600))
+    pair = Image.new("RGB", (1024, 440))
     for left in (0, 512):
         pair.paste(portrait, (left, 0))
     assert [entity["box"] for entity in base("Ada Lovelace meets Alan Turing", image=pair)] == [None, None]

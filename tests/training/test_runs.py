@@ -223,7 +223,7 @@ def test_keep_types_adds_a_type_and_a_small_dev_keeps_the_threshold(checkpoint, 
     rates = {
         "learning_rate": 3e-3,
         "head_learning_rate": 1e-2,
-        "num_train_epochs": 12,
+        "num_train_epochs": 24,
         "rehearsal_posts": 6,
         "eval_strategy": "no",
     }
