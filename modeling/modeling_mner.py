@@ -110,10 +110,10 @@ class MnerModel(PortableModel):
         if self.training or torch.is_grad_enabled():
             return read(query_ids, query_mask)
         cache, rows = self._valid_cache(), query_ids.tolist()
-        if (whole := ("all", *map(tuple, rows))) in cache:
-            return cache[whole]
         if not self.is_open:
-            return cache.setdefault(whole, read(query_ids, query_mask))
+            if (whole := tuple(map(tuple, rows))) not in cache:
+                cache[whole] = read(query_ids, query_mask)
+            return cache[whole]
         keys = [tuple(row[:length]) for row, length in zip(rows, query_mask.sum(1).tolist(), strict=True)]
         new = sorted((at for at, key in enumerate(keys) if key not in cache), key=lambda at: len(keys[at]))
         for start in range(0, len(new), LABELS_PER_PASS):

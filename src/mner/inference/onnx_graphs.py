@@ -18,7 +18,6 @@ from torch import Tensor, nn
 from ..hub.storage import atomic, cache_folder, digest, weights_digest
 
 logger = logging.getLogger(__name__)
-ONNX_FOLDER = "onnx"
 GRAPH_VERSION = 2  # raise it when a change of the code changes what a graph computes
 DAMAGED = (Fail, InvalidArgument, InvalidGraph, InvalidProtobuf)
 

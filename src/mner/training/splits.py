@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..data.corpora.catalog import FOLDER_NAMES, Corpus, load_corpus
@@ -70,12 +70,14 @@ def identity_of(row: Row, by_image: bool = False) -> object:
     return (words, image.get("bytes") or image.get("path")) if by_image else words
 
 
-def barred_posts(recipe: Recipe, corpora: list[Corpus], by_image: bool = False) -> dict[tuple[str, str], set[object]]:
+def barred_posts(
+    recipe: Recipe, corpora: Sequence[Corpus], identity: Callable[[Row], object] = identity_of
+) -> dict[tuple[str, str], set[object]]:
     """By corpus and split, the dev and test posts of these corpora and of those in `keep_out`."""
     others = [load_corpus(name, str(recipe.run.data_dir)) for name in recipe.run.keep_out]
     return {
-        (corpus.name, split): {identity_of(row, by_image) for row in corpus.rows(split)}
-        for corpus in corpora + others
+        (corpus.name, split): set(map(identity, corpus.rows(split)))
+        for corpus in (*corpora, *others)
         for split in {"validation", "test"}.intersection(corpus.splits)
     }
 
@@ -121,7 +123,7 @@ def make_splits(recipe: Recipe, corpora: list[Corpus], kept_types: Sequence[str]
             )
     # Where the image decides the labels, the same words with another image are another post.
     by_image = bool(recipe.model.get("fusion")) and recipe.corpora == ["own"]
-    held_out = barred_posts(recipe, corpora, by_image)
+    held_out = barred_posts(recipe, corpora, lambda row: identity_of(row, by_image))
     splits = Splits({}, {}, names)
     for name, (train, dev) in parts.items():
         barred = set().union(*(posts for key, posts in held_out.items() if key != (name, "validation")))

@@ -47,6 +47,10 @@ def read_topics(path: Path) -> list[Topic]:
     return topics
 
 
+def topics_in(folder: Path = FOLDER / "train") -> list[Topic]:
+    return [topic for sheet in sorted(folder.glob("*.txt")) for topic in read_topics(sheet)]
+
+
 class TopicsBuilder(CorpusBuilder):
     FEATURES = MARKED_FEATURES
 
@@ -57,5 +61,4 @@ class TopicsBuilder(CorpusBuilder):
         return sorted(self.folder.glob("*/*.txt"))
 
     def read(self, path: Path) -> Iterator[Row]:
-        for sheet in sorted(path.glob("*.txt")):
-            yield from (row for topic in read_topics(sheet) for row in topic.rows)
+        return (row for topic in topics_in(path) for row in topic.rows)

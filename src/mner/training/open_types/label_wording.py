@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable
 
-from ...data.corpora.topic_sheets import FOLDER, read_topics
+from ...data.corpora.topic_sheets import topics_in
 from ...processing.labels import label_query
 
 # A corpus's name for a type: its wordings, the usual one first, and after < the broader label.
@@ -100,7 +100,7 @@ class Wording:
             self.broader |= {self.names[name][0]: broad} if broad else {}
         # In the sheets a label can mean another thing in each topic, so there the topic's own word counts.
         self.topics: dict[tuple[str, ...], dict[str, str]] = {}
-        for topic in (topic for sheet in sorted(FOLDER.glob("train/*.txt")) for topic in read_topics(sheet)):
+        for topic in topics_in():
             own = {self.usual(name): self.usual(broad) for name, broad in topic.broader.items() if broad}
             self.topics[tuple(topic.broader)] = own
             for name, description in topic.descriptions.items():

@@ -6,7 +6,7 @@ import torch
 
 from ...data.corpora.catalog import Corpus, load_corpus
 from ...data.corpora.rows import Row
-from ...data.corpora.topic_sheets import FOLDER, read_topics
+from ...data.corpora.topic_sheets import topics_in
 from ...inference.installed_pipeline import load_pipeline
 from ...modeling.modeling_mner import MnerModel
 from ...processing.posts import as_post
@@ -14,7 +14,7 @@ from ...processing.processing_mner import MnerProcessor
 from ...processing.span_finder import SpanFinder
 from ...processing.text.words import split_words
 from ..recipe import Recipe
-from ..splits import sample
+from ..splits import barred_posts, sample
 
 
 def with_kept_types(rows: Sequence[Row], marked: set[str], model: MnerModel, processor: MnerProcessor) -> list[Row]:
@@ -34,7 +34,7 @@ def with_kept_types(rows: Sequence[Row], marked: set[str], model: MnerModel, pro
 
 def rehearsal_rows(count: int, marked: set[str], model: MnerModel, processor: MnerProcessor) -> list[Row]:
     """Varied text with the model's own entities. A corpus on one subject holds too few of them to keep them in mind."""
-    rows = [row for sheet in sorted(FOLDER.glob("train/*.txt")) for topic in read_topics(sheet) for row in topic.rows]
+    rows = [row for topic in topics_in() for row in topic.rows]
     short: list[Row] = [dict(row, entities=[]) for row in rows if len(row["text"]) < 160 and not row["text"].islower()]
     social, plain = (
         [row for row in short if bool({"@", "#"} & set(row["text"])) == wanted] for wanted in (True, False)
@@ -44,23 +44,19 @@ def rehearsal_rows(count: int, marked: set[str], model: MnerModel, processor: Mn
     return [row | {"marked_types": kept} for row in with_kept_types(chosen, set(), model, processor)]
 
 
-def _gist(text: str) -> str:
+def _gist(row: Row) -> str:
     """Collections of tweets mask or drop handles, each in its own way."""
-    words = split_words(text)
+    words = split_words(row["text"])
     return " ".join(word for at, word in enumerate(words.words) if word.isalnum() and at not in words.handles).lower()
 
 
 def taught_rows(recipe: Recipe, corpora: Sequence[Corpus], dtype: torch.dtype | None) -> tuple[Corpus, list[Row]]:
     """The `unlabelled` corpus, and a sample of it with the teacher's entities. No dev or test post is among them."""
     run = recipe.run
-    corpus, others = (
-        load_corpus(run.unlabelled, str(run.data_dir)),
-        [load_corpus(n, str(run.data_dir)) for n in run.keep_out],
-    )
-    held_out = (one.rows(split) for one in (*corpora, *others) for split in {"validation", "test"} & set(one.splits))
-    barred = {_gist(row["text"]) for rows in held_out for row in rows}
+    corpus = load_corpus(run.unlabelled, str(run.data_dir))
+    barred = set().union(*barred_posts(recipe, corpora, _gist).values())
     # Most tweets name nothing. Those with a few capitals teach more in the same time.
     rows = [row for row in corpus.rows("train") if sum(map(str.istitle, row["text"].split())) >= 3]
-    rows = [row for row in sample(rows, run.posts_from.get(corpus.name)) if _gist(row["text"]) not in barred]
+    rows = [row for row in sample(rows, run.posts_from.get(corpus.name)) if _gist(row) not in barred]
     teacher = load_pipeline(str(run.teacher), images=False, dtype=dtype)
     return corpus, with_kept_types(rows, set(), teacher.model, teacher.processor)
