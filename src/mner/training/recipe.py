@@ -34,6 +34,7 @@ class RunSettings:
     allow_missing_images: bool = False
     max_train_posts: int | None = None
     posts_from: dict[str, int] = field(default_factory=dict)
+    sample_seed: int = 0
     max_dev_posts: int | None = None
     dev_share: float = 0.1
     ignore_handles_in: list[str] = field(default_factory=list)

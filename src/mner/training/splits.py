@@ -13,7 +13,6 @@ from ..processing.text.words import split_words
 from .recipe import Recipe
 
 logger = logging.getLogger(__name__)
-SAMPLE_SEED = 0  # apart from the run's seed, so that runs with different seeds see the same posts
 MIN_DEV_ENTITIES = 50
 
 
@@ -36,20 +35,23 @@ def load_corpora(recipe: Recipe) -> list[Corpus]:
     return corpora
 
 
-def sample(rows: list[Row], limit: int | None) -> list[Row]:
-    """A seeded sample that keeps the captions of one image together. A smaller limit gives a subset."""
+def sample(rows: list[Row], limit: int | None, seed: int = 0) -> list[Row]:
+    """A sample that keeps the captions of one image together. A smaller limit gives a subset.
+
+    Its seed is apart from the run's, so that runs with different seeds see the same posts.
+    """
     if limit is None or limit >= len(rows):
         return rows
     groups: dict[str, list[Row]] = {}
     for row in rows:
         groups.setdefault(row["id"].partition("#")[0], []).append(row)
-    shuffled = random.Random(SAMPLE_SEED).sample(list(groups.values()), len(groups))
+    shuffled = random.Random(seed).sample(list(groups.values()), len(groups))
     return [row for group in shuffled for row in group][:limit]
 
 
-def at_most(rows: list[Row], limit: int | None) -> list[Row]:
+def at_most(rows: list[Row], limit: int | None, seed: int = 0) -> list[Row]:
     """Posts with images are taken from the top, so that runs on the same images share cached features."""
-    return rows[:limit] if rows[0]["image"] is not None else sample(rows, limit)
+    return rows[:limit] if rows[0]["image"] is not None else sample(rows, limit, seed)
 
 
 def train_and_dev(corpus: Corpus, dev_share: float) -> tuple[list[Row], list[Row]]:
@@ -135,6 +137,6 @@ def make_splits(recipe: Recipe, corpora: list[Corpus], kept_types: Sequence[str]
             logger.warning(f"{name}: {count} training posts are also test posts, or another's dev posts: left out")
         if name in run.ignore_misc_in:
             kept, dev = list(map(_without_misc, kept)), list(map(_without_misc, dev))
-        splits.train[name] = at_most(kept, run.posts_from.get(name, run.max_train_posts))
+        splits.train[name] = at_most(kept, run.posts_from.get(name, run.max_train_posts), run.sample_seed)
         splits.dev[name] = at_most(dev, run.max_dev_posts)
     return splits
