@@ -16,9 +16,10 @@ from ..data.corpora.catalog import BUILDERS, load_corpus
 from ..data.retyping import retype
 from ..evaluation.hardware import rounded, write_result
 from ..inference.installed_pipeline import BACKENDS, needs_extra
-from ..training.splits import SAMPLE_SEED, sample
+from ..training.splits import sample
 from .flags import add_data_flags, ending_in, positive
 
+SEED = 0  # of the posts sampled, and of untrained weights
 # Each suite's usual number of posts.
 SUITES = {
     "text": 192,
@@ -83,7 +84,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> int:
     parser.add_argument("--output", type=ending_in(".json"), help="results/bench/SUITE.json by default")
     args = parser.parse_args(arguments)
     posts = args.posts or SUITES[args.suite]
-    torch.manual_seed(SAMPLE_SEED)
+    torch.manual_seed(SEED)
     if args.suite == "parameters":
         result = parameter_counts()
     elif args.suite == "gpu":
@@ -95,5 +96,5 @@ def run(parser: ArgumentParser, arguments: list[str]) -> int:
     else:
         result = _on_corpus(args, posts)
     print(json.dumps(rounded(result), indent=1))
-    write_result(args.output or Path("results", "bench", f"{args.suite}.json"), {"seed": SAMPLE_SEED} | result)
+    write_result(args.output or Path("results", "bench", f"{args.suite}.json"), {"seed": SEED} | result)
     return 0 if result.get("passed", True) else 1

@@ -55,6 +55,7 @@ class RunSettings:
     running_text: bool = False
 
     lora_rank: int = 0
+    int8_training: bool = False
     head_learning_rate: float | None = None
     tune_thresholds: bool = True
     keep_types: bool = False

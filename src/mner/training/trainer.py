@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -94,11 +94,14 @@ class BaseTrainer(Trainer):
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
+    def frozen_layers_sped_up(self) -> AbstractContextManager[None]:
+        has_adapter = self.args.bf16 and hasattr(self.model, "peft_config")
+        return frozen_layers_in_bfloat16(self.model) if has_adapter else nullcontext()
+
     def fit(self) -> dict[str, Any]:
         """Trains, leaves the best weights in the model, and returns the record of the run with their dev metrics."""
         started = time.process_time()
-        has_adapter = self.args.bf16 and hasattr(self.model, "peft_config")
-        with frozen_layers_in_bfloat16(self.model) if has_adapter else nullcontext():
+        with self.frozen_layers_sped_up():
             seconds = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint).metrics["train_runtime"]
         step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
         logged = [entry for entry in self.state.log_history if entry["step"] == step]

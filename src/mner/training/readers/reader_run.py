@@ -33,6 +33,8 @@ def has_nesting(row: Row) -> bool:
 
 
 def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments) -> dict[str, Any]:
+    if recipe.run.int8_training and not (recipe.run.lora_rank and args.device.type == "cpu"):
+        raise ValueError("int8_training is for LoRA runs on a CPU; add --int8_training false")
     run, start = recipe.run, load_start(recipe)
     if run.keep_types and start is None:
         raise ValueError("keep_types needs init_from, the model whose types are kept")
@@ -83,6 +85,7 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         tune_threshold=tunes,
         ignore_handles_in=run.ignore_handles_in,
         regions_of=regions_of,
+        int8=run.int8_training,
     )
     data = {corpus.name: (corpus.data_hash, len(splits.train[corpus.name])) for corpus in corpora}
     record = describe_run(recipe, trainer.fit(), data, start[0].config.provenance if start else {})

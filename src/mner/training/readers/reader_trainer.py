@@ -1,6 +1,7 @@
 """Trains a reader, and chooses its threshold on dev."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from statistics import mean
 from typing import Any
 
@@ -15,7 +16,9 @@ from ...processing.posts import as_post
 from ...processing.span_finder import SpanFinder
 from ..trainer import BaseTrainer
 from .examples import LengthBucketSampler
+from .int8_training import frozen_layers_in_int8
 
+CALIBRATION_POSTS = 24
 THRESHOLDS = [step / 20 for step in range(4, 17)]
 
 
@@ -30,11 +33,18 @@ class ReaderTrainer(BaseTrainer):
         tune_threshold: bool,
         ignore_handles_in: list[str],
         regions_of: Callable[[Row], Regions | None] | None,
+        int8: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         self.thresholds = THRESHOLDS if tune_threshold else [self.model.config.threshold]
-        self.ignore_handles_in, self.regions_of = ignore_handles_in, regions_of
+        self.ignore_handles_in, self.regions_of, self.int8 = ignore_handles_in, regions_of, int8
+
+    def frozen_layers_sped_up(self) -> AbstractContextManager[None]:
+        if not self.int8:
+            return super().frozen_layers_sped_up()
+        spread = self.train_dataset[:: max(1, len(self.train_dataset) // CALIBRATION_POSTS)]
+        return frozen_layers_in_int8(self.model, [self.data_collator([example]) for example in spread])
 
     def _get_train_sampler(self, train_dataset: Any = None) -> LengthBucketSampler:
         lengths = [len(example.token_window.token_ids) for example in self.train_dataset]
