@@ -63,7 +63,7 @@ def _pipeline(args: Namespace, has_images: bool) -> MnerPipeline:
     return ner
 
 
-def _score_reader(args: Namespace, rows: list[Row]) -> dict[str, Any]:
+def _score_reader(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[str, Any]:
     if args.no_images:
         rows = [row | {"image": None} for row in rows]
     ner = _pipeline(args, has_boxes(rows) and any(map(has_image, rows)))
@@ -76,7 +76,7 @@ def _score_reader(args: Namespace, rows: list[Row]) -> dict[str, Any]:
     if args.attention_map:
         shares = mean_type_attention(ner, [row["text"] for row in rows])
         draw_attention_map(shares, ner.model.config.entity_types, args.attention_map)
-    scores = score_posts(ner, rows, args.allow_missing_images)
+    scores = score_posts(ner, rows, args.allow_missing_images, corpus.rows("train") if args.novelty else ())
     errors = scores.pop("errors")
     if args.errors and args.errors.suffix.lower() == ".html":
         write_error_page(args.errors, rows, errors)
@@ -99,7 +99,7 @@ def _score_corpus(args: Namespace) -> dict[str, Any]:
         if written and written.resolve() in corpus.files:
             raise ValueError(f"{written} is a file of the corpus; write to another")
     rows = at_most(corpus.rows(args.split), args.max_posts)
-    scores = _score_grounder(args, corpus, rows) if "phrases" in rows[0] else _score_reader(args, rows)
+    scores = _score_grounder(args, corpus, rows) if "phrases" in rows[0] else _score_reader(args, corpus, rows)
     return {"data_hash": corpus.data_hash} | scores
 
 
@@ -117,6 +117,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--shuffle_images", action="store_true", help="deal the images out at random, as a control")
     parser.add_argument("--other_names", action="store_true", help="give each image a text that names something else")
     parser.add_argument("--watch", action="store_true", help="also score `spot`, with all the corpus's names listed")
+    parser.add_argument("--novelty", action="store_true", help="score apart the names that the train split lacks")
     parser.add_argument("--no_images", action="store_true", help="score the entities alone")
     parser.add_argument("--case", choices=CASES, help="rewrite the text in this case")
     parser.add_argument("--allow_missing_images", action="store_true")

@@ -1,7 +1,7 @@
 """Where a model goes wrong: by sentence length, nested against flat, and by kind of error."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..data.corpora.rows import Row
@@ -30,6 +30,21 @@ def _by_nesting(rows: Sequence[Row], found: Sequence[Entities]) -> dict[str, Any
             for side, entities in zip(sides, (guesses, row["entities"]), strict=True):
                 side.append([entity for entity in entities if (keys_of([entity]) <= nested) == (name == "nested")])
     return {name: _overall(*sides) for name, sides in parts.items()}
+
+
+def by_novelty(rows: Sequence[Row], found: Sequence[Entities], train: Sequence[Row]) -> dict[str, Any]:
+    """Apart, the entities whose words are an entity somewhere in `train`, and those that cannot be known by heart."""
+
+    def words_of(row: Row, entity: Mapping[str, Any]) -> str:
+        return row["text"][entity["start"] : entity["end"]].casefold()
+
+    known = {words_of(row, entity) for row in train for entity in row["entities"]}
+
+    def part(entities: Sequence[Entities], seen: bool) -> list[Entities]:
+        return [[e for e in own if (words_of(row, e) in known) == seen] for row, own in zip(rows, entities, strict=True)]
+
+    gold = [row["entities"] for row in rows]
+    return {name: _overall(part(found, seen), part(gold, seen)) for name, seen in (("seen", True), ("new", False))}
 
 
 def _overall(found: Sequence[Entities], gold: Sequence[Entities]) -> dict[str, float]:

@@ -20,6 +20,7 @@ def format_report(result: dict[str, Any]) -> str:
     for key, title in (
         ("by_length", "words"),
         ("by_nesting", "nesting"),
+        ("by_novelty", "in train"),
         ("grounded", "with boxes"),
         ("watch", "spotted"),
     ):

@@ -9,7 +9,7 @@ from tqdm.auto import tqdm
 from ..data.corpora.rows import Row
 from ..data.row_images import check_images, has_image
 from ..inference.pipeline_mner import PortablePipeline
-from .analysis import analyse
+from .analysis import analyse, by_novelty
 from .box_metrics import box_scores
 from .grounded_metrics import grounded_scores, without_boxes_below
 from .metrics import span_scores
@@ -37,7 +37,9 @@ def shuffle_images(rows: Sequence[Row], seed: int) -> list[Row]:
     return [row | {"image": image} for row, image in zip(rows, images, strict=True)]
 
 
-def score_posts(ner: PortablePipeline, rows: list[Row], allow_missing_images: bool = False) -> dict[str, Any]:
+def score_posts(
+    ner: PortablePipeline, rows: list[Row], allow_missing_images: bool = False, train: Sequence[Row] = ()
+) -> dict[str, Any]:
     """Span scores and their analysis, and the grounded scores where the posts have images and gold boxes."""
     config, labels = ner.model.config, ner.options().labels
     types = [label.name for label in labels] if labels else config.entity_types
@@ -53,6 +55,8 @@ def score_posts(ner: PortablePipeline, rows: list[Row], allow_missing_images: bo
         rows = [row | {"image": None} for row in rows]
     found, gold = predict_rows(ner, rows), [row["entities"] for row in rows]
     scores: dict[str, Any] = span_scores(found, gold) | {"posts": len(rows)} | analyse(rows, found)
+    if train:
+        scores["by_novelty"] = by_novelty(rows, found, train)
     if grounded:
         scores["grounded"] = grounded_scores(found, gold)
         scores["grounded"]["gmner_never_a_box"] = grounded_scores(without_boxes_below(found, 2), gold)["gmner"]

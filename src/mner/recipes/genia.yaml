@@ -1,13 +1,14 @@
-# Multi-NER on GENIA, sized for a laptop.
+# Multi-NER on GENIA with a base-size encoder.
 corpus: genia
-encoder: distilbert/distilroberta-base
+encoder: FacebookAI/roberta-base
+encoder_dropout: 0.0
 reader: multi-ner
 heads: per-type
 reader_size: 192
 match_size: 96
-max_span_width: 16
+max_span_width: 10  # 0.06% of the training entities are wider
 nested: true
 lora_rank: 64
-learning_rate: 5.0e-4
+learning_rate: 4.0e-4
 head_learning_rate: 1.0e-3
 num_train_epochs: 3

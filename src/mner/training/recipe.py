@@ -61,7 +61,8 @@ class RunSettings:
     keep_types: bool = False
     rehearsal_posts: int = 300
     teacher: str | None = None
-    unlabelled: str = "tweets_unlabelled"
+    teacher_backend: str = "torch"
+    unlabelled: str | list[str] = "tweets_unlabelled"
 
     linker: str | None = None
     matcher: str = "google/siglip-base-patch16-224"

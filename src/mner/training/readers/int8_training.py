@@ -8,7 +8,6 @@ import torch
 from peft.helpers import disable_input_dtype_casting
 from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
-from transformers.modeling_layers import GradientCheckpointingLayer
 
 
 def _quantized(rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -63,6 +62,10 @@ def _input_peaks(model: nn.Module, adapters: list[Any], batches: Sequence[dict[s
     return peaks
 
 
+def _size(module: nn.Module) -> int:
+    return sum(weight.numel() for weight in module.parameters())
+
+
 @contextmanager
 def frozen_layers_in_int8(model: nn.Module, batches: Sequence[dict[str, Tensor]]) -> Iterator[None]:
     """`batches` show how large each layer's inputs are. The float32 layers are put back afterwards."""
@@ -70,8 +73,8 @@ def frozen_layers_in_int8(model: nn.Module, batches: Sequence[dict[str, Tensor]]
     kept, peaks = [adapter.base_layer for adapter in adapters], _input_peaks(model, adapters, batches)
     for adapter in adapters:
         adapter.base_layer = Int8Linear(adapter.base_layer, peaks[adapter])
-    blocks = [block for block in model.modules() if isinstance(block, GradientCheckpointingLayer)]
-    for block in blocks:
+    blocks = max((stack for stack in model.modules() if isinstance(stack, nn.ModuleList)), key=_size)
+    for block in blocks:  # compiled, the rounding and scaling take one pass over memory, where they would take ten
         block.forward = torch.compile(block.forward, dynamic=True)
     try:
         with disable_input_dtype_casting(model):

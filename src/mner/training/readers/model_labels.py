@@ -1,20 +1,14 @@
-"""A trained model marks what a corpus does not: its own types for `keep_types`, and all of them as a `teacher`."""
+"""For `keep_types`: a trained model marks its own types, which the new corpus does not."""
 
 from collections.abc import Sequence
 
-import torch
-
-from ...data.corpora.catalog import Corpus, load_corpus
 from ...data.corpora.rows import Row
 from ...data.corpora.topic_sheets import topics_in
-from ...inference.installed_pipeline import load_pipeline
 from ...modeling.modeling_mner import MnerModel
 from ...processing.posts import as_post
 from ...processing.processing_mner import MnerProcessor
 from ...processing.span_finder import SpanFinder
-from ...processing.text.words import split_words
-from ..recipe import Recipe
-from ..splits import barred_posts, sample
+from ..splits import sample
 
 
 def with_kept_types(rows: Sequence[Row], marked: set[str], model: MnerModel, processor: MnerProcessor) -> list[Row]:
@@ -42,21 +36,3 @@ def rehearsal_rows(count: int, marked: set[str], model: MnerModel, processor: Mn
     chosen = sample(social, count * 2 // 3) + sample(plain, count // 3)
     kept = [name for name in model.config.entity_types if name not in marked]
     return [row | {"marked_types": kept} for row in with_kept_types(chosen, set(), model, processor)]
-
-
-def _gist(row: Row) -> str:
-    """Collections of tweets mask or drop handles, each in its own way."""
-    words = split_words(row["text"])
-    return " ".join(word for at, word in enumerate(words.words) if word.isalnum() and at not in words.handles).lower()
-
-
-def taught_rows(recipe: Recipe, corpora: Sequence[Corpus], dtype: torch.dtype | None) -> tuple[Corpus, list[Row]]:
-    """The `unlabelled` corpus, and a sample of it with the teacher's entities. No dev or test post is among them."""
-    run = recipe.run
-    corpus = load_corpus(run.unlabelled, str(run.data_dir))
-    barred = set().union(*barred_posts(recipe, corpora, _gist).values())
-    # Most tweets name nothing. Those with a few capitals teach more in the same time.
-    rows = [row for row in corpus.rows("train") if sum(map(str.istitle, row["text"].split())) >= 3]
-    rows = [row for row in sample(rows, run.posts_from.get(corpus.name)) if _gist(row) not in barred]
-    teacher = load_pipeline(str(run.teacher), images=False, dtype=dtype)
-    return corpus, with_kept_types(rows, set(), teacher.model, teacher.processor)

@@ -21,10 +21,11 @@ from ..region_cache import precision_of
 from ..splits import is_too_small, make_splits
 from .assembly import build_model, load_start, with_lora
 from .examples import Collator, Example, make_examples
-from .model_labels import rehearsal_rows, taught_rows, with_kept_types
+from .model_labels import rehearsal_rows, with_kept_types
 from .reader_images import cache_regions
 from .reader_trainer import ReaderTrainer
 from .restyling import restyled
+from .teaching import taught_rows
 
 
 def has_nesting(row: Row) -> bool:
@@ -47,8 +48,8 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         if run.rehearsal_posts:
             splits.train["topics"] = rehearsal_rows(run.rehearsal_posts, marked, *start)
     if run.teacher is not None:
-        unlabelled, splits.train[run.unlabelled] = taught_rows(recipe, corpora, precision_of(args))
-        corpora = [*corpora, unlabelled]
+        for corpus, rows in taught_rows(recipe, corpora, precision_of(args)):
+            splits.train[corpus.name], corpora = rows, [*corpora, corpus]
     fusion = recipe.model.get("fusion", start is not None and start[0].config.fusion)
     if fusion:
         check_images(train + dev, run.allow_missing_images)
