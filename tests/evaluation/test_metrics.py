@@ -7,7 +7,7 @@ import mner
 from mner.data.corpora.rows import text_row, word_row
 from mner.data.corpora.tags import tags_to_spans
 from mner.data.retyping import retype
-from mner.evaluation.analysis import analyse
+from mner.evaluation.analysis import analyse, by_novelty
 from mner.evaluation.grounded_metrics import best_box_threshold, grounded_scores, grounding_scores
 
 BOX, HALF, GOLD = {"xmin": 0, "ymin": 0, "xmax": 10, "ymax": 10}, [0, 0, 10, 20], [0, 0, 10, 12]
@@ -76,3 +76,10 @@ def test_retyping_moves_entities_along():
     row = retype(word_row("1", ["#", "NBA", "'", "s", "best", ",", "@", "bo", "!"], [(1, 2, "ORG"), (7, 8, "PER")]))
     assert row["text"] == "#NBA's best, @bo!"
     assert [row["text"][entity["start"] : entity["end"]] for entity in row["entities"]] == ["NBA", "bo"]
+
+
+def test_names_that_train_holds_are_scored_apart():
+    train, row = text_row("1", "OSLO", [(0, 4, "ORG")]), text_row("2", "Oslo Lima Bo", [(0, 4, "LOC"), (5, 9, "LOC")])
+    found = [row["entities"][0], {"start": 10, "end": 12, "type": "PER"}]
+    scores = by_novelty([row], [found], [train])
+    assert {name: (part["f1"], part["gold"]) for name, part in scores.items()} == {"seen": (100, 1), "new": (0, 1)}

@@ -4,9 +4,12 @@ from pathlib import Path
 import pytest
 
 import mner
+from mner.data.corpora.catalog import load_corpus
 from mner.scripts.train import parse_overrides
 from mner.training.recipe import load_recipe
+from mner.training.splits import make_splits
 from support.boxed import write_boxed_posts
+from support.corpora import write_twitter
 from support.recipes import tiny_parts, write_corpus
 
 FOLDER = Path(str(files("mner.recipes")))
@@ -37,7 +40,8 @@ def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp
             "posts_from": {},
             "teacher": run.teacher and checkpoint,
         }
-        for at, corpus in enumerate(dict.fromkeys(recipe.corpora + run.dev_corpus + [run.unlabelled])):
+        unlabelled = [run.unlabelled] if isinstance(run.unlabelled, str) else run.unlabelled
+        for at, corpus in enumerate(dict.fromkeys(recipe.corpora + run.dev_corpus + unlabelled)):
             write_corpus(tmp_path / "data", corpus, at)
     few = {"max_train_posts": 4, "cache_dir": tmp_path / "cache"}
     record = mner.train(name, output_dir=tmp_path / "out", **swaps | few)
@@ -77,3 +81,10 @@ def test_yaml_oddities_and_flags(tmp_path):
         "output_dir": "2024",
         "queries": {"A": "b"},
     }
+
+
+def test_another_sample_seed_gives_other_training_posts_and_the_same_dev(tmp_path):
+    corpora = [load_corpus("twitter2017", write_twitter(tmp_path, images=False))]
+    few = {"max_train_posts": 5, "max_dev_posts": 3}
+    one, other = (make_splits(load_recipe("twitter2017", few | {"sample_seed": seed}), corpora) for seed in (0, 1))
+    assert one.train != other.train and one.dev == other.dev
