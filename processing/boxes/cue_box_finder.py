@@ -103,7 +103,7 @@ class CueBoxFinder(BoxFinder):
 
     def look_at(self, prepared: PreparedImage, subjects: Sequence[Subject]) -> Seen:
         things = [subject for subject in subjects if not subject.is_person]
-        phrases = list(dict.fromkeys(phrase for subject in things for phrase in (subject.prompt, subject.name)))
+        phrases = list(dict.fromkeys(phrase for subject in things for phrase in (subject.prompt, subject.phrase)))
         boxes, scores = self.regions.score_all(prepared, self.phrases(PROMPTS + phrases))
         return Seen(
             prepared, Scene(boxes, scores, phrases), Writing(self.read(prepared) if "text" in self.cues else [])
@@ -116,12 +116,13 @@ class CueBoxFinder(BoxFinder):
             wordmarks = []
             for rank, match in enumerate(matches[number]):
                 evidence = match.evidence | {"cue_text": 1.0, "first_written": float(rank == 0)}
-                if subject.role == "organization" and (logo := logo_around(seen.scene, match.box)):
+                may_be_logo = subject.role == "organization" and subject.has_looks
+                if may_be_logo and (logo := logo_around(seen.scene, match.box)):
                     wordmarks.append(match.box)
                     yield Candidate(number, logo, "logo", evidence | {"written_on_logo": 1.0})
                 else:
                     yield Candidate(number, match.box, "text", evidence)
-            for thing in () if subject.is_person else thing_candidates(seen.scene, number, subject):
+            for thing in thing_candidates(seen.scene, number, subject) if subject.has_looks else ():
                 if all(overlap(thing.box, wordmark) < SAME_REGION_IOU for wordmark in wordmarks):
                     yield thing
         if "people" in self.cues:
@@ -141,7 +142,7 @@ class CueBoxFinder(BoxFinder):
             evidence = scene.evidence_at(box) | subject.evidence | _written_evidence(box, matches[candidate.subject])
             evidence |= {f"role_{subject.role}": 1.0, "lines": log(1 + len(seen.writing.lines))}
             if not subject.is_person:
-                for kind, row in (("name", scene.rows[subject.name]), ("prompt", scene.rows[subject.prompt])):
+                for kind, row in (("name", scene.rows[subject.phrase]), ("prompt", scene.rows[subject.prompt])):
                     here, best = scene.scores_at(box)[row], scene.best_scores[row]
                     evidence |= {f"best_{kind}": best + 4, f"behind_best_{kind}": max(here - best, -4)}
                 evidence["name_words"] = log(1 + len(subject.name.split()))

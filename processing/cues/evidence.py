@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import regex
+
 from ..boxes.linking import same_thing
 
 Corners = tuple[float, float, float, float]  # xmin, ymin, xmax, ymax as fractions of the picture
@@ -36,6 +38,16 @@ class Subject:
     @property
     def is_person(self) -> bool:
         return self.role == "person"
+
+    @property
+    def has_looks(self) -> bool:
+        """Whether its name is compared with pixels. The image models read English, and guess at other scripts."""
+        return not self.is_person and regex.search(r"[\p{Latin}0-9]", self.name) is not None
+
+    @property
+    def phrase(self) -> str:
+        """What the grounder is asked for."""
+        return self.name if self.has_looks else self.prompt
 
 
 @dataclass

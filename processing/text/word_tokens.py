@@ -1,11 +1,12 @@
 """Gives each word its subword tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import NamedTuple
 from unicodedata import normalize
 
+import regex
 from transformers import PreTrainedTokenizerBase
 
 from .windows import Window
@@ -16,6 +17,8 @@ MAX_WORD_TOKENS = 16
 MAX_RUN_WORDS = 256
 MAX_CACHED_RUNS = 50_000
 MAX_PLACE = 3
+# Vocabularies hold tokens such as 在北京 (in Beijing) and 日本の (Japan's), where a name's edge has no state of its own.
+_WITH_PARTICLE = regex.compile(r"(?|([在是的与和])(\p{Han}{2,})|(▁?[\p{Han}\p{Katakana}ー]{2,})([的在のでには]))")
 Run = tuple[str, ...]  # words with no space between them, in a script that is written so
 
 
@@ -59,11 +62,22 @@ class WordTokenizer:
     def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
         self.tokenizer, self.known = tokenizer, dict[Run, list[WordTokens]]()
 
+    def _particles_apart(self, ids: list[int], offsets: list[tuple[int, int]]) -> Iterator[tuple[int, int, int]]:
+        """Each token with its start and end; one that holds a particle as two, where the vocabulary has both."""
+        for token, piece, (start, end) in zip(ids, self.tokenizer.convert_ids_to_tokens(ids), offsets, strict=True):
+            found = _WITH_PARTICLE.fullmatch(piece)
+            halves = self.tokenizer.convert_tokens_to_ids(found.groups()) if found else []
+            if found and {None, self.tokenizer.unk_token_id}.isdisjoint(halves):
+                yield from ((halves[0], start, end - len(found[2])), (halves[1], end - len(found[2]), end))
+            else:
+                yield token, start, end
+
     def _share_out(self, run: Sequence[str], ids: list[int], offsets: list[tuple[int, int]]) -> list[WordTokens]:
         edges = list(accumulate(map(len, run), initial=1))
         own: list[list[int]] = [[] for _ in run]
         at, reach = 0, [0] * len(run)
-        for token, (start, end) in zip(ids, offsets, strict=True):
+        whole = ((token, *offset) for token, offset in zip(ids, offsets, strict=True))
+        for token, start, end in self._particles_apart(ids, offsets) if len(run) > 1 else whole:
             while at + 1 < len(run) and start >= edges[at + 1]:
                 at += 1
             # A bare word-start token says nothing of the character after it, which would take its state.

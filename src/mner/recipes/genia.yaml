@@ -12,3 +12,5 @@ lora_rank: 64
 learning_rate: 4.0e-4
 head_learning_rate: 1.0e-3
 num_train_epochs: 3
+eval_strategy: "no"
+save_strategy: epoch
