@@ -5,7 +5,7 @@ ignore_handles_in: [twitter2015]
 keep_out: [btc, tweebank_ner]
 restyle: 0.1
 init_from: large
-encoder_dropout: 0.1
+encoder_dropout: 0.0
 grounder: none
 lora_rank: 16
 learning_rate: 2.0e-4
