@@ -7,6 +7,7 @@ set -euo pipefail
 BF16=${BF16:-true}
 DTYPE=$([ "$BF16" = true ] && echo bfloat16 || echo float32)
 MINILM=(--encoder sentence-transformers/all-MiniLM-L6-v2 --case_embedding true --lora_rank 0 --learning_rate 2.5e-4)
+INT8=(--int8_training true)
 
 # train RECIPE RUN [flags] and score MODEL CORPUS RESULT [flags]
 train() { mner train "$1" --data_dir "$DATA" --output_dir "runs/$2" --cache_dir runs/cache --bf16 "$BF16" "${@:3}"; }
@@ -18,16 +19,26 @@ train_stages() {
     train "$1" "$1-first"
     train "$1-finish" "$1-second" --init_from "runs/$1-first"
     train "$1-mix" "$1-mix" --init_from "runs/$1-second" --encoder_dropout 0.0
-    pack "$1" "runs/$1-mix"
+    train "$1-taught" "$1-taught" --init_from "runs/$1-mix" --teacher_backend onnx-int8 "${@:2}"
+    pack "$1" "runs/$1-taught"
 }
-train_base() { train_stages base; }
+train_large() {
+    train large large "${INT8[@]}"
+    train large-finish large-finish --init_from runs/large "${INT8[@]}"
+    pack large runs/large-finish
+}
+train_base() { train_stages base "${INT8[@]}"; }
 train_small() { train_stages small; }
 train_open() { train open open && pack open runs/open; }
-train_multilingual() { train multilingual multilingual && pack multilingual runs/multilingual; }
+train_multilingual() {
+    train multilingual multilingual
+    train multilingual-finish multilingual-finish --init_from runs/multilingual "${INT8[@]}"
+    pack multilingual runs/multilingual-finish
+}
 train_linker() { train linker linker --report results/boxes/dev-all-cues.json && pack linker runs/linker; }
 
 score_builtin() {
-    for name in ${NAMES:-base small}; do
+    for name in ${NAMES:-base small large}; do
         score "$name" twitter2017 "builtin/$name-twitter2017"
         score "$name" twitter2015 "builtin/$name-twitter2015" --handles false
         score "$name" posts "builtin/$name-posts" --no_images

@@ -63,7 +63,7 @@ def ending_in(*suffixes: str) -> Callable[[str], Path]:
 
 def add_model_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--model", default="base", help="base (the default), small, open, multilingual, a folder or a Hub id"
+        "--model", default="base", help="base (the default), small, large, multilingual, open, a folder or a Hub id"
     )
 
 

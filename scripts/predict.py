@@ -4,7 +4,6 @@ import json
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,11 +11,10 @@ from tempfile import TemporaryDirectory
 
 from transformers import AutoConfig
 
-from ..data.code_units import encodable, from_utf16
+from ..data.code_units import encodable
 from ..data.label_tools.label_studio_tasks import LabelStudioTasks
 from ..data.post_files import FORMATS, PostFile
 from ..data.result_tables import ResultTable
-from ..data.tables.cells import Record
 from ..data.text_files import read_lines
 from ..hub.builtin.assemble import resolve_model
 from ..hub.storage import model_identity
@@ -41,12 +39,6 @@ def _watch_list(path: Path | None) -> list[str]:
     return names
 
 
-def _drawable(args: Namespace, text: str, entities: Sequence[Record]) -> list[Record]:
-    if pipeline_options(args).get("offsets") != "utf-16":
-        return list(entities)
-    return [entity | {edge: from_utf16(text, entity[edge]) for edge in ("start", "end")} for entity in entities]
-
-
 def _one_post(args: Namespace) -> int:
     images, watch = [load_image(source) for source in args.image or ()], _watch_list(args.watch)
     image = images[0] if len(images) == 1 else images or None
@@ -55,14 +47,14 @@ def _one_post(args: Namespace) -> int:
     result = {"entities": entities, "spotted": ner.spot(image, watch)} if watch else entities
     print(json.dumps(encodable(result), indent=2, ensure_ascii=False))
     if args.html:
-        render(args.text, _drawable(args, args.text, entities), image).save(args.html)
+        render(args.text, entities, image).save(args.html)
     return 0
 
 
 def _draw_page(args: Namespace, job: FileJob, journal: Journal) -> None:
     rows = list(islice(job.rows(journal), POSTS_ON_A_PAGE))
     posts = [Post(row.post.text) if row.error else row.post for row in rows]
-    render(posts, [_drawable(args, row.post.text, row.entities) for row in rows]).save(args.html)
+    render(posts, [row.entities for row in rows]).save(args.html)
     if job.total > len(rows):
         print(f"{args.html} shows the first {len(rows)} posts", file=sys.stderr)
 

@@ -35,7 +35,8 @@ from ..storage import atomic, cache_folder, digest
 from .download import download
 
 HERE = Path(__file__).parent
-NAMES = ("base", "small", "open", "multilingual")
+NAMES = ("base", "small", "large", "multilingual", "open")
+RESERVED = ("base", "small")  # they never meant a folder; programs may have folders named as the others
 IMAGE_PARTS = ("grounder", "linker")
 MANIFEST, WEIGHTS = "manifest.json", "weights.safetensors"
 LORA_SCALE = 2  # lora_alpha / rank
@@ -115,7 +116,7 @@ def builtin(name: str = "base", images: bool = True) -> str:
     """The folder of a built-in model. The first call downloads its base models and builds it.
 
     Args:
-        name: `base`, `small`, `open` or `multilingual`.
+        name: `base`, `small`, `large`, `multilingual` or `open`.
         images: with False, the model has no image parts, takes no image, and is a 1.4 GB smaller download.
     """
     check_choice("the built-in model", name, NAMES)
@@ -137,9 +138,13 @@ def builtin_name(folder: str) -> str | None:
     return parts[-1].partition("-")[0] if parts[-4:-1] == ("mner", "cache", "builtin") else None
 
 
+def names_a_builtin(model: str) -> bool:
+    return model in RESERVED or (model in NAMES and not Path(model, "config.json").is_file())
+
+
 def resolve_model(model: str, images: bool = True) -> str:
     """A built-in model's folder for its name, and any other folder or Hub id as it is."""
-    if model in NAMES:
+    if names_a_builtin(model):
         return builtin(model, images)
     path = Path(model)
     if path.exists() and not (path / "config.json").is_file():

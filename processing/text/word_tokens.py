@@ -17,7 +17,7 @@ MAX_WORD_TOKENS = 16
 MAX_RUN_WORDS = 256
 MAX_CACHED_RUNS = 50_000
 MAX_PLACE = 3
-# Vocabularies hold tokens such as 在北京 (in Beijing) and 日本の (Japan's), where a name's edge has no state of its own.
+# In a token such as 在北京 (in Beijing) or 日本の (Japan's), the name's edge has no state of its own.
 _WITH_PARTICLE = regex.compile(r"(?|([在是的与和])(\p{Han}{2,})|(▁?[\p{Han}\p{Katakana}ー]{2,})([的在のでには]))")
 Run = tuple[str, ...]  # words with no space between them, in a script that is written so
 

@@ -36,7 +36,7 @@ def test_the_default_model_is_base_and_the_weights_are_small(base):
     assert base.model.name_or_path == mner.builtin("base")
     assert "snapshots" not in Path(mner.builtin(), "config.json").read_text()
     sizes = {name: (HERE / name / WEIGHTS).stat().st_size for name in (*NAMES, "grounder", "linker")}
-    assert sizes.pop("multilingual") <= 20_000_000 and max(sizes.values()) <= 10_000_000
+    assert max(sizes.pop("multilingual"), sizes.pop("large")) <= 20_000_000 and max(sizes.values()) <= 10_000_000
 
 
 def test_the_example_boxes_grace_hopper(capsys):
@@ -80,9 +80,9 @@ def test_the_default_pipeline_takes_labels(base):
 
 def test_multilingual_leaves_particles_outside_and_base_points_to_it(base, caplog):
     ner = pipeline("multimodal-ner", model=mner.builtin("multilingual", images=False), device="cpu")
-    texts = ["김연아는 서울에서 태어났다", "马云在杭州创办了阿里巴巴", "Ангела Меркель живёт в Берлине"]
+    texts = ["김연아는 서울에서 태어났다", "马云在杭州创办了阿里巴巴", "Ангела Меркель живёт в Берлине", "我在北京工作"]
     found = [[entity["word"] for entity in entities] for entities in ner(texts)]
-    assert found == [["김연아", "서울"], ["马云", "杭州", "阿里巴巴"], ["Ангела Меркель", "Берлине"]]
+    assert found == [["김연아", "서울"], ["马云", "杭州", "阿里巴巴"], ["Ангела Меркель", "Берлине"], ["北京"]]
     base.script_notice.is_due = True
     base(texts), base(texts)
     assert caplog.text.count("builtin('multilingual')") == 1

@@ -214,6 +214,13 @@ def test_markup_stays_text_in_the_card_and_edits_are_kept(tmp_path):
     assert card.read_text() == edited
 
 
+@pytest.mark.parametrize("name", ["large", "open", "multilingual"])
+def test_a_checkpoint_folder_wins_over_a_built_in_model_of_its_name(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tiny.pipeline().save_pretrained(name)
+    assert load_pipeline(name).model.name_or_path == name
+
+
 def test_a_wrong_model_path_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match="no config.json"):
         load_pipeline(str(tmp_path))

@@ -100,6 +100,12 @@ def test_no_name_of_a_person_and_no_face_reaches_an_image_model(staged, monkeypa
     assert len(crops) == 2 and all((pixels[:, 0] == pixels[:, 1]).all() for pixels in crops)
 
 
+def test_a_name_in_another_script_is_found_by_its_writing_alone(staged):
+    ner, text = staged(words=under(LEFT, "华 为")), "华为 星巴克"
+    found = ner.link(text, entities(text, ORG="华为,星巴克"), PHOTO, box_threshold=0)
+    assert places(found) == [("text", 0), None]
+
+
 def test_a_post_pays_only_for_what_can_change_its_answer(staged, monkeypatch):
     ner = staged([LEFT], under(RIGHT, "Acme"), {"written_likeness": 9, "cue_person": 5})
     monkeypatch.setattr(ner.box_finder.looks, "crop_pass", None)

@@ -63,11 +63,24 @@ def test_initials_keep_their_last_dot_and_offsets_index_the_callers_text(spans):
     assert spans("Pel&eacute;") == ["Pel&eacute;"]
 
 
-def test_a_script_without_spaces_is_tokenised_as_running_text():
-    pieces = [("<unk>", 0), ("</s>", 0), ("▁", -1), ("▁서울", -1), ("에서", -1), ("北京", -1), ("大", -1)]
-    core = Tokenizer(models.Unigram(pieces, unk_id=0))
+def unigram_tokenizer(pieces):
+    core = Tokenizer(models.Unigram([("<unk>", 0), ("</s>", 0), *((piece, -1) for piece in ["▁", *pieces])], unk_id=0))
     core.pre_tokenizer = pre_tokenizers.Metaspace()
-    tokenizer = PreTrainedTokenizerFast(tokenizer_object=core, unk_token="<unk>", sep_token="</s>")
+    return PreTrainedTokenizerFast(tokenizer_object=core, unk_token="<unk>", sep_token="</s>")
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [("在北京", ["在", "北京", None]), ("北京の", ["北京", None, "の"]), ("在上海", ["在上海", None, None])],
+)
+def test_a_particle_is_parted_from_a_name_that_has_a_token_of_its_own(text, tokens):
+    tokenizer = unigram_tokenizer(["在", "の", "北京", "在北京", "北京の", "在上海"])
+    [words] = WordTokenizer(tokenizer)([split_words(text, running_text=True)])
+    assert [tokenizer.convert_ids_to_tokens(word.ids[0]) if word.ids else None for word in words] == tokens
+
+
+def test_a_script_without_spaces_is_tokenised_as_running_text():
+    tokenizer = unigram_tokenizer(["▁서울", "에서", "北京", "大"])
     [words] = WordTokenizer(tokenizer)([split_words("서울에서 北京大\n北京", running_text=True)])
     tokens = [tokenizer.convert_ids_to_tokens(word.ids) for word in words]
     assert tokens == [["▁서울"], [], ["에서"], [], ["北京"], [], ["大"], ["</s>"], ["北京"], []]

@@ -68,6 +68,12 @@ def test_one_post(predict, tmp_path, capsys):
     assert 'class="box"' in (tmp_path / "page.html").read_text()
 
 
+def test_the_page_is_the_same_with_utf16_offsets(predict, tmp_path):
+    assert predict("😀😀 " + POST, "--html", "one.html") == 0
+    assert predict("😀😀 " + POST, "--html", "other.html", "--offsets", "utf-16") == 0
+    assert (tmp_path / "one.html").read_text() == (tmp_path / "other.html").read_text()
+
+
 def test_a_bad_image_costs_only_its_boxes(predict, tmp_path, capsys):
     (tmp_path / "in").mkdir()
     picture().save("in/a.png")

@@ -41,7 +41,9 @@ def by_novelty(rows: Sequence[Row], found: Sequence[Entities], train: Sequence[R
     known = {words_of(row, entity) for row in train for entity in row["entities"]}
 
     def part(entities: Sequence[Entities], seen: bool) -> list[Entities]:
-        return [[e for e in own if (words_of(row, e) in known) == seen] for row, own in zip(rows, entities, strict=True)]
+        return [
+            [e for e in own if (words_of(row, e) in known) == seen] for row, own in zip(rows, entities, strict=True)
+        ]
 
     gold = [row["entities"] for row in rows]
     return {name: _overall(part(found, seen), part(gold, seen)) for name, seen in (("seen", True), ("new", False))}

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from transformers import pipeline
 
-from ..hub.builtin.assemble import builtin_name, resolve_model
+from ..hub.builtin.assemble import builtin, builtin_name, resolve_model
 from ..hub.model_card import write_model_card
 from ..hub.storage import atomic
 from ..hub.upload import upload
@@ -24,7 +24,7 @@ from .pipeline_mner import PortablePipeline
 from .script_notice import ScriptNotice
 
 BACKENDS = ("torch", "onnx", "onnx-int8")
-ENGLISH_MODELS = ("base", "small", "open")
+ENGLISH_MODELS = ("base", "small", "large", "open")
 
 
 @contextmanager
@@ -96,7 +96,7 @@ class MnerPipeline(PortablePipeline):
     def _open(self) -> "MnerPipeline":
         """It only reads the text; this model's own image parts give the boxes."""
         same = {"backend": self.backend, "compile": self.compiles, "device": self.device, "dtype": self.dtype}
-        return load_pipeline("open", images=False, **same)
+        return load_pipeline(builtin("open", images=False), **same)
 
     def _reader_of_labels(self) -> SpanFinder:
         return self._open.span_finder if self.builtin == "base" else super()._reader_of_labels()

@@ -1,4 +1,4 @@
-# The built-in `base` model's last stage: more corpora, and text in any case and over several lines.
+# The built-in `base` model's third stage: more corpora, and text in any case and over several lines.
 # Give the output of the recipe `base-finish`: --init_from FOLDER.
 corpus: [twitter2017, twitter2017, twitter2017, twitter2017, twitter2015, twitter2015, posts, posts, posts, btc, tweebank_ner, conll2003]
 posts_from: {btc: 2500, tweebank_ner: 1200, conll2003: 1500}

@@ -1,4 +1,4 @@
-# The built-in `multilingual` model. data_dir holds twitter2017, twitter2015, posts and languages/.
+# The built-in `multilingual` model's first stage. data_dir holds twitter2017, twitter2015, posts and languages/.
 corpus:
   [twitter2017, twitter2017, twitter2015, posts, conll2002_es, conll2002_nl, uner_pt, uner_zh, weibo_zh, stockmark_ja,
    klp_ko, aqmar_ar, multiconer_hi, wikineural_de, wikineural_fr, wikineural_it, wikineural_pl, wikineural_ru]

@@ -1,4 +1,4 @@
-# The built-in `small` model's last stage: the corpora of `base-mix`, and tweets that `base` labels.
+# The built-in `small` model's third stage: the corpora of `base-mix`, and tweets that `base` labels.
 # Give the output of the recipe `small-finish`: --init_from FOLDER.
 corpus: [twitter2017, twitter2017, twitter2017, twitter2017, twitter2015, twitter2015, posts, posts, btc, tweebank_ner]
 teacher: base

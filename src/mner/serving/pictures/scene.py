@@ -11,6 +11,7 @@ from typing import Any
 from ...inference.given_entities import TYPE_KEYS
 from ...processing.images import load_image
 from ...processing.posts import Post
+from ...processing.results import utf16_offsets
 
 Entity = Mapping[str, Any]
 Corners = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the image
@@ -105,8 +106,8 @@ def _places(text: str, entities: Sequence[Entity]) -> list[tuple[int, int]]:
     places = [(entity["start"], entity["end"]) for entity in entities]
     words = [entity.get("word") for entity in entities]
     if words != [text[start:end] for start, end in places]:
-        units = [at for at, character in enumerate(text + " ") for _ in range(1 + (character > "\uffff"))]
-        moved = [(units[start], units[end]) for start, end in places if 0 <= start < end < len(units)]
+        index = {units: at for at, units in enumerate(utf16_offsets(text))}
+        moved = [(index[start], index[end]) for start, end in places if start in index and end in index]
         if words == [text[start:end] for start, end in moved]:
             return moved
     for start, end in places:

@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
-from ...hub.builtin.assemble import HERE, LORA_SCALE, NAMES, WEIGHTS, resolve_model
+from ...hub.builtin.assemble import HERE, LORA_SCALE, WEIGHTS, names_a_builtin, resolve_model
 from ...hub.builtin.pack import ADAPTER_FOLDER, ADAPTER_WEIGHTS
 from ...hub.quiet import quiet_loading
 from ...modeling.configuration_mner import MnerConfig
@@ -133,7 +133,8 @@ def with_lora(model: MnerModel, rank: int, init_from: str | None) -> Any:
     )
     adapted = get_peft_model(model, settings)
     if init_from is not None:
-        earlier = HERE / init_from / WEIGHTS if init_from in NAMES else Path(init_from, ADAPTER_FOLDER, ADAPTER_WEIGHTS)
+        in_a_run = Path(init_from, ADAPTER_FOLDER, ADAPTER_WEIGHTS)
+        earlier = HERE / init_from / WEIGHTS if names_a_builtin(init_from) else in_a_run
         if earlier.exists():
             _take_up_updates(adapted, earlier, rank)
     return adapted

@@ -48,7 +48,9 @@ class Int8Linear(nn.Module):
         return (result if self.bias is None else result + self.bias).unflatten(0, states.shape[:-1])
 
 
-def _input_peaks(model: nn.Module, adapters: list[Any], batches: Sequence[dict[str, Tensor]]) -> dict[nn.Module, Tensor]:
+def _input_peaks(
+    model: nn.Module, adapters: list[Any], batches: Sequence[dict[str, Tensor]]
+) -> dict[nn.Module, Tensor]:
     peaks = {adapter: torch.zeros(adapter.in_features) for adapter in adapters}
 
     def note(adapter: nn.Module, inputs: tuple[Tensor, ...]) -> None:
