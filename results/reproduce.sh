@@ -120,7 +120,11 @@ counts() {
     done
 }
 
-genia() { train genia genia && score runs/genia genia readers/genia --attention_map docs/images/genia-attention.png; }
+train_genia() { train genia genia "${INT8[@]}"; }
+score_genia() {
+    score runs/genia genia readers/genia-dev --split dev --novelty --dtype "$DTYPE"
+    score runs/genia genia readers/genia --novelty --dtype "$DTYPE" --attention_map docs/images/genia-attention.png
+}
 train_conll() { train conll2003 conll2003; }
 score_conll() {
     score runs/conll2003 conll2003 readers/conll2003
