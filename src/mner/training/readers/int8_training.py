@@ -1,4 +1,4 @@
-"""LoRA training on a CPU with the frozen weights in int8, whose products are twice as fast as bfloat16's."""
+"""LoRA training on an x86 CPU with the frozen weights in int8, whose products are about twice as fast."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,16 +9,41 @@ from peft.helpers import disable_input_dtype_casting
 from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
 
+# Without these instructions, `torch._int_mm` is a plain loop, and oneDNN adds pairs of products in 16 bits.
+HAS_VNNI = bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+WEIGHT_LIMIT = 127 if HAS_VNNI else 63
 
-def _quantized(rows: Tensor) -> tuple[Tensor, Tensor]:
+
+def _quantized(rows: Tensor, limit: int = 127) -> tuple[Tensor, Tensor]:
     """[R,C] -> whole numbers [R,C], and each row's step [R,1]"""
-    step = rows.abs().amax(1, keepdim=True).clamp(min=1e-20) / 127
-    return (rows * step.reciprocal()).round().to(torch.int8), step
+    step = rows.abs().amax(1, keepdim=True).clamp(min=1e-20) / limit
+    return (rows * step.reciprocal()).round(), step
+
+
+@torch.library.custom_op("mner::avx2_product", mutates_args=())
+def _avx2_product(raised: Tensor, weight: Tensor) -> Tensor:
+    """(raised [R,C] - 128) times weight [N,C] -> [R,N]"""
+    packed, steps = torch.ops.onednn.qlinear_prepack(weight, None), torch.ones(len(weight))
+    return torch.ops.onednn.qlinear_pointwise(
+        raised, 1.0, 128, packed, steps, torch.zeros(1, dtype=torch.long), None, 1.0, 0, torch.float32, "none", [], ""
+    )
+
+
+@_avx2_product.register_fake
+def _avx2_shape(raised: Tensor, weight: Tensor) -> Tensor:
+    return raised.new_empty((raised.shape[0], weight.shape[0]), dtype=torch.float32)
 
 
 def _product(rows: Tensor, weight: Tensor, weight_step: Tensor) -> Tensor:
     whole, step = _quantized(rows)
-    return torch._int_mm(whole, weight.T) * step * weight_step.T
+    if HAS_VNNI:
+        return torch._int_mm(whole.to(torch.int8), weight.T) * step * weight_step.T
+    return _avx2_product((whole + 128).to(torch.uint8), weight) * step * weight_step.T
+
+
+def _stored(weight: Tensor) -> tuple[Tensor, Tensor]:
+    whole, step = _quantized(weight, WEIGHT_LIMIT)
+    return whole.to(torch.int8), step
 
 
 class _Int8Product(torch.autograd.Function):
@@ -40,7 +65,7 @@ class Int8Linear(nn.Module):
         weight = layer.weight.float()
         # A few input channels are far larger than the rest. The weight takes half of that (Xiao et al. 2023).
         self.smoothing = (weight.abs().amax(0).clamp(min=1e-3) / peaks.clamp(min=peaks.median().item() + 1e-6)).sqrt()
-        self.weights = (*_quantized(weight / self.smoothing), *_quantized(weight.T.contiguous()))
+        self.weights = (*_stored(weight / self.smoothing), *_stored(weight.T.contiguous()))
         self.bias = layer.bias
 
     def forward(self, states: Tensor) -> Tensor:
