@@ -1,9 +1,9 @@
 # The built-in `base` model's last stage: back to Twitter-2017's way of labelling, with tweets that `large` labels.
 # Give the output of the recipe `base-mix`: --init_from FOLDER.
-corpus: [twitter2017, twitter2017, twitter2017, twitter2017, twitter2015, posts, posts]
+corpus: [twitter2017, twitter2017, twitter2017, twitter2015, posts, posts]
 teacher: large
 unlabelled: [tweets_unlabelled, btc]
-posts_from: {tweets_unlabelled: 4000, btc: 3000}
+posts_from: {tweets_unlabelled: 4000, btc: 1000}
 ignore_handles_in: [twitter2015, tweets_unlabelled]
 keep_out: [tweebank_ner, conll2003]
 restyle: 0.08
