@@ -4,6 +4,7 @@ from torch import nn
 
 import mner
 from mner.inference.installed_pipeline import load_pipeline
+from mner.training.readers import int8_training
 from mner.training.readers.int8_training import Int8Linear
 from support.batches import names
 
@@ -22,6 +23,15 @@ def test_a_layer_keeps_its_output_and_gradient_though_one_channel_is_huge():
     assert relative_error(found, wanted) < 0.02
     assert relative_error(*(torch.autograd.grad(output, states, upstream)[0] for output in (found, wanted))) < 0.02
     assert relative_error(Int8Linear(layer, torch.ones(64))(states), wanted) > 0.02
+
+
+@pytest.mark.parametrize("has_vnni", [True, False])
+def test_neither_kernel_overflows_on_the_largest_values(monkeypatch, has_vnni):
+    monkeypatch.setattr(int8_training, "HAS_VNNI", has_vnni)
+    layer, states = nn.Linear(64, 8).requires_grad_(False), torch.ones(2, 64)
+    layer.weight.fill_(1)
+    layer.weight[::2] *= -1
+    torch.testing.assert_close(Int8Linear(layer, torch.ones(64))(states), layer(states))
 
 
 def test_padding_of_zeros_gives_no_nan():

@@ -9,9 +9,8 @@ from peft.helpers import disable_input_dtype_casting
 from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
 
-# Without these instructions, `torch._int_mm` is a plain loop, and oneDNN adds pairs of products in 16 bits.
+# Without VNNI, `torch._int_mm` is a plain loop. oneDNN then adds pairs of products in 16 bits, so weights keep to 7.
 HAS_VNNI = bool(torch.cpu.get_capabilities().get("avx512_vnni"))
-WEIGHT_LIMIT = 127 if HAS_VNNI else 63
 
 
 def _quantized(rows: Tensor, limit: int = 127) -> tuple[Tensor, Tensor]:
@@ -42,7 +41,7 @@ def _product(rows: Tensor, weight: Tensor, weight_step: Tensor) -> Tensor:
 
 
 def _stored(weight: Tensor) -> tuple[Tensor, Tensor]:
-    whole, step = _quantized(weight, WEIGHT_LIMIT)
+    whole, step = _quantized(weight, 127 if HAS_VNNI else 63)
     return whole.to(torch.int8), step
 
 
