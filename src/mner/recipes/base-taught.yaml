@@ -3,7 +3,7 @@
 corpus: [twitter2017, twitter2017, twitter2017, twitter2015, posts, posts]
 teacher: large
 unlabelled: [tweets_unlabelled, btc]
-posts_from: {tweets_unlabelled: 4000, btc: 1000}
+posts_from: {tweets_unlabelled: 9000, btc: 2000}
 ignore_handles_in: [twitter2015, tweets_unlabelled]
 keep_out: [tweebank_ner, conll2003]
 restyle: 0.08

@@ -3,7 +3,7 @@
 corpus: [twitter2017, twitter2017, twitter2017, twitter2015, twitter2015, posts, posts]
 teacher: large
 unlabelled: [tweets_unlabelled, btc, tweebank_ner]
-posts_from: {tweets_unlabelled: 11000}
+posts_from: {tweets_unlabelled: 20000}
 ignore_handles_in: [twitter2015, tweebank_ner, tweets_unlabelled]
 keep_out: [conll2003]
 restyle: 0.1
