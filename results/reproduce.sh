@@ -215,5 +215,9 @@ bench() {
     mner bench parameters
     for suite in text encoding scale image designs labels watch serve; do mner bench $suite --data_dir "$DATA"; done
 }
+bench_models() {
+    mner bench text --data_dir "$DATA" --model base small large multilingual open --backend torch onnx-int8 \
+        --output results/bench/models.json
+}
 
 for step in "$@"; do "$step"; done; exit

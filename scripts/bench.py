@@ -75,7 +75,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> int:
         "--corpus", choices=BUILDERS, metavar="NAME", help="twitter2017, or for suites with images posts"
     )
     add_data_flags(parser, required=False)
-    parser.add_argument("--model", nargs="+", help="base, small, folders or Hub ids")
+    parser.add_argument("--model", nargs="+", help="built-in models, folders or Hub ids")
     parser.add_argument("--backend", nargs="+", choices=BACKENDS)
     parser.add_argument("--peer", default=PEER, help="text: the token-classification model to compare with")
     parser.add_argument("--posts", type=positive)
