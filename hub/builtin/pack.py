@@ -34,7 +34,10 @@ def _own_settings(stored: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in stored.items() if key not in skipped and not key.endswith(("_config", "_id"))}
 
 
-def _base_model(repo: str) -> dict[str, Any]:
+def _base_model(repo: str, target: Path) -> dict[str, Any]:
+    """A retrained model keeps its revision: its run started from that, and users have it on disk."""
+    if (target / MANIFEST).exists() and (pinned := _read_json(target / MANIFEST)["base_model"])["repo"] == repo:
+        return pinned
     revision = model_info(repo).sha
     folder = Path(snapshot_download(repo, revision=revision, allow_patterns=list(BASE_FILES)))
     sizes = {name: (folder / name).stat().st_size for name in BASE_FILES if (folder / name).exists()}
@@ -65,7 +68,7 @@ def pack(run: Path, target: Path, scores: list[Path]) -> None:
     if (size := 2 * sum(weight.numel() for weight in weights.values())) > (limit := MAX_BYTES.get(target.name, 10**7)):
         raise ValueError(f"the trained weights take {size:,} bytes in float16, and the limit is {limit:,}")
     config = _own_settings(stored)
-    manifest |= {"config": config, "base_model": _base_model(config["provenance"]["base_model"])}
+    manifest |= {"config": config, "base_model": _base_model(config["provenance"]["base_model"], target)}
     results = map(_read_json, scores)
     config["provenance"]["scores"] = [{key: result[key] for key in ("corpus", "split", "f1")} for result in results]
     target.mkdir(parents=True, exist_ok=True)
