@@ -144,7 +144,7 @@ ablations() {
             IFS=: read -r name attention heads <<<"$row"
             train genia "$name-$seed" "${MINILM[@]}" --seed "$seed" --cross_type_attention "$attention" --heads "$heads" \
                 --max_train_posts 600 --max_dev_posts 200 --num_train_epochs 3 --per_device_train_batch_size 8 \
-                --reader_size 128 --match_size 64 --max_span_width 10 --eval_strategy no
+                --reader_size 128 --match_size 64 --max_span_width 10 --encoder_dropout 0.1 --head_learning_rate 1e-3
             score "runs/$name-$seed" genia "ablations/$name-$seed" --max_posts 500
         done
     done
