@@ -4,7 +4,7 @@ ignore_handles_in: [twitter2015]
 encoder: sentence-transformers/all-MiniLM-L6-v2
 case_embedding: true
 grounder: none  # trained on text; packing joins it to the built-in grounder
-max_length: 128  # trained on short posts, it misses names in longer windows; no training post is cut
+max_length: 96  # trained on short posts, it misses names in longer windows; almost every post fits in one
 reader_size: 192
 match_size: 96
 lora_rank: 64
