@@ -35,7 +35,7 @@ def _own_settings(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _base_model(repo: str, target: Path) -> dict[str, Any]:
-    """A retrained model keeps its revision: its run started from that, and users have it on disk."""
+    """A retrained model keeps its revision: a run with `init_from` started from that, and users have it on disk."""
     if (target / MANIFEST).exists() and (pinned := _read_json(target / MANIFEST)["base_model"])["repo"] == repo:
         return pinned
     revision = model_info(repo).sha
