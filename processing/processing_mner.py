@@ -16,9 +16,9 @@ from ..modeling.configuration_mner import CHOICES, MnerConfig
 from ..modeling.modeling_mner import MnerModel, MnerOutput
 from .batching import mask_of, pad
 from .boxes.box_finder import BoxFinder
-from .boxes.pixels import ImageSettings, to_pixel_values
 from .boxes.region_finder import PreparedImage, phrase_tokens, prepare_image
 from .labels import Label, as_labels
+from .media.pixels import ImageSettings, to_pixel_values
 from .model_inputs import MnerInputs, Source, entities_from_outputs, posts_of
 from .results import NO_GROUNDER, Entity, make_box_finder
 from .span_finder import SpanFinder

@@ -65,7 +65,7 @@ readme_picture() {
 from pathlib import Path
 
 import mner
-from mner.serving.demo.examples import write_examples
+from mner.demo.examples import write_examples
 from transformers import pipeline
 
 write_examples(Path("runs"))

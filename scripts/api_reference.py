@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import mner
 
-from ..serving.render import Page
+from ..drawing.render import Page
 
 ENTRIES: dict[str, Callable[..., object]] = {
     "mner.builtin": mner.builtin,

@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 
 from matplotlib.cbook import get_sample_data
 
+from ..drawing.render import render
 from ..inference.installed_pipeline import load_pipeline
-from ..serving.render import render
 from .flags import add_pipeline_flags, ending_in, pipeline_options
 
 TEXT = "Grace Hopper joined the US Navy"

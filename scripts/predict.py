@@ -11,21 +11,21 @@ from tempfile import TemporaryDirectory
 
 from transformers import AutoConfig
 
-from ..data.code_units import encodable
 from ..data.label_tools.label_studio_tasks import LabelStudioTasks
 from ..data.post_files import FORMATS, PostFile
 from ..data.result_tables import ResultTable
 from ..data.text_files import read_lines
+from ..drawing.render import render
 from ..hub.builtin.assemble import resolve_model
 from ..hub.storage import model_identity
 from ..inference.installed_pipeline import load_pipeline
-from ..processing.images import load_image
+from ..jobs.file_job import FileJob, Layout, Runner, check_not_input
+from ..jobs.journal import Journal
+from ..jobs.ray_runner import run_on_ray
+from ..jobs.row_tagging import tag_chunk
+from ..processing.media.images import load_image
 from ..processing.posts import Post
-from ..serving.file_job import FileJob, Layout, Runner, check_not_input
-from ..serving.journal import Journal
-from ..serving.ray_runner import run_on_ray
-from ..serving.render import render
-from ..serving.row_tagging import tag_chunk
+from ..processing.text.code_units import encodable
 from .flags import add_pipeline_flags, boolean, ending_in, pipeline_options, positive
 
 POSTS_ON_A_PAGE = 200

@@ -5,13 +5,13 @@ from argparse import ArgumentParser, Namespace
 from itertools import islice
 from pathlib import Path
 
-from ..data.code_units import encodable
 from ..data.tables.cells import find_column, nested_names
-from ..serving.file_job import check_not_input
-from ..serving.reports.counts import Counts, count_names, write_counts
-from ..serving.reports.report_page import PostColumns, write_report_page
-from ..serving.reports.tagged_files import TaggedFile
-from ..serving.reports.variants import read_aliases
+from ..jobs.file_job import check_not_input
+from ..processing.text.code_units import encodable
+from ..reports.counts import Counts, count_names, write_counts
+from ..reports.report_page import PostColumns, write_report_page
+from ..reports.tagged_files import TaggedFile
+from ..reports.variants import read_aliases
 from .flags import ending_in, positive
 
 ROWS_FOR_COLUMNS = 10_000

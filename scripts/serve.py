@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from dataclasses import fields
 
 from ..inference.installed_pipeline import needs_extra
-from ..serving.server.settings import Limits, Settings
+from ..server.settings import Limits, Settings
 from .flags import add_pipeline_flags, pipeline_options, positive
 
 
@@ -29,7 +29,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     if args.replicas and args.ray is None:
         parser.error("--replicas goes with --ray")
     with needs_extra("serve"):
-        from ..serving.server.hosts import serve_here, serve_on_ray
+        from ..server.hosts import serve_here, serve_on_ray
     limits = Limits(**{limit.name: getattr(args, limit.name) for limit in fields(Limits)})
     settings, options = Settings(limits, api_key, args.fetch_urls), pipeline_options(args)
     if args.ray is None:

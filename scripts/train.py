@@ -8,9 +8,9 @@ from typing import Any
 
 # Absolute imports, because `accelerate launch` runs this file by its path.
 from mner.evaluation.hardware import write_result
-from mner.scripts.main import main
 from mner.training.recipe import parse_flag
 from mner.training.run import train
+from mner_command import main
 
 
 def parse_overrides(arguments: list[str]) -> dict[str, Any]:

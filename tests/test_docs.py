@@ -14,9 +14,9 @@ from matplotlib.cbook import get_sample_data
 import mner
 from mner.inference.installed_pipeline import load_pipeline
 from mner.scripts.api_reference import api_reference
-from mner.scripts.main import main
 from mner.scripts.train import parse_overrides
 from mner.training.recipe import SECTIONS, load_recipe
+from mner_command import main
 from support import tiny
 from support.boxed import write_boxed_posts
 from support.corpora import picture, voc, write_twitter

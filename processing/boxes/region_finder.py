@@ -16,9 +16,9 @@ from ...modeling.grounders.grounder_base import Grounder, Regions, top_regions
 from ...modeling.grounders.grounder_configs import GrounderConfig
 from ..batching import TOKENS_PER_BATCH, length_batches, mask_of, pad
 from ..cues.scene_text import MAX_SIDE
-from ..images import load_image
+from ..media.images import load_image
+from ..media.pixels import Frame, ImageSettings, fit_square, to_pixel_values
 from .linking import link_boxes, rank_proposals
-from .pixels import Frame, ImageSettings, fit_square, to_pixel_values
 
 DECODING_THREADS = 4
 PHRASES_PER_PASS = 32

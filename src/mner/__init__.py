@@ -9,13 +9,13 @@ from typing import Any
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
+from .drawing.render import render
 from .hub.builtin.assemble import builtin
 from .hub.builtin.default_model import DefaultModel
 from .inference.installed_pipeline import MnerPipeline
 from .modeling.configuration_mner import TASK, MnerConfig
 from .modeling.modeling_mner import GROUNDERS, MnerModel
 from .processing.processing_mner import MnerProcessor
-from .serving.render import render
 
 __version__ = version("mner")
 __all__ = ["MnerConfig", "MnerModel", "MnerPipeline", "MnerProcessor", "SpanF1", "builtin", "render", "train"]

@@ -8,8 +8,8 @@ from PIL import Image
 import mner
 from mner.data.corpora.catalog import load_corpus
 from mner.inference.installed_pipeline import load_pipeline
-from mner.processing.images import load_image
-from mner.scripts.main import main
+from mner.processing.media.images import load_image
+from mner_command import main
 from support.corpora import picture, sentences, write_json_lines
 
 TEXT = "😀😀 Bo saw Oslo"

@@ -13,7 +13,7 @@ import mner
 from mner.evaluation.grounded_metrics import hits
 from mner.hub.builtin import download
 from mner.hub.builtin.assemble import HERE, NAMES, WEIGHTS
-from mner.scripts.main import main
+from mner_command import main
 from support.batches import about, names
 from support.boxed import sign
 

@@ -18,7 +18,7 @@ from mner.hub.model_card import GENERATED
 from mner.hub.remote_code import remote_sources
 from mner.inference.installed_pipeline import load_pipeline
 from mner.modeling import fast_linear
-from mner.scripts.main import main
+from mner_command import main
 from support import tiny
 from support.batches import about
 from support.corpora import picture

@@ -5,7 +5,7 @@ import torch
 
 from mner.inference import onnx_graphs
 from mner.inference.installed_pipeline import MnerPipeline, load_pipeline
-from mner.scripts.main import main
+from mner_command import main
 from support import tiny
 from support.batches import about, names
 from support.corpora import picture

@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 
 from mner.inference.installed_pipeline import load_pipeline
-from mner.processing.images import ImageError
+from mner.processing.media.images import ImageError
 from support import tiny
 from support.batches import about, names
 from support.corpora import picture

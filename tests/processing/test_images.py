@@ -14,8 +14,8 @@ from PIL import Image, ImageFile
 
 from mner.modeling.grounders.grounder_configs import OneStageGrounderConfig
 from mner.processing import images
-from mner.processing.boxes.pixels import fit_square
-from mner.processing.images import ImageError, load_image
+from mner.processing.media.images import ImageError, load_image
+from mner.processing.media.pixels import fit_square
 from mner.processing.posts import as_post
 from support.corpora import picture
 from support.servers import serving

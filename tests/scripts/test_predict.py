@@ -10,9 +10,9 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from mner.jobs import ray_runner
 from mner.scripts import predict as command
-from mner.scripts.main import main
-from mner.serving import ray_runner
+from mner_command import main
 from support import tiny
 from support.batches import about, names
 from support.corpora import picture, write_json_lines
@@ -23,8 +23,8 @@ POST = "Ada Quill visits Oslo today"
 FOUND = [("Ada Quill", "PER"), ("Oslo", "LOC")]
 KILLED_IN_THE_SECOND_CHUNK = """
 import os, signal, sys
-from mner.serving.journal import Journal
-from mner.scripts.main import main
+from mner.jobs.journal import Journal
+from mner_command import main
 append = Journal.append
 def append_or_die(journal, results):
     if journal.done:

@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 from mner.data.post_files import PostFile
-from mner.scripts.main import main
-from mner.serving.file_job import FileJob
-from mner.serving.reports.counts import count_names
-from mner.serving.reports.tagged_files import TaggedFile
-from mner.serving.reports.variants import merge_spellings
+from mner.jobs.file_job import FileJob
+from mner.reports.counts import count_names
+from mner.reports.tagged_files import TaggedFile
+from mner.reports.variants import merge_spellings
+from mner_command import main
 from support.corpora import picture, write_json_lines
 
 BOX = {"xmin": 8, "ymin": 8, "xmax": 40, "ymax": 36}

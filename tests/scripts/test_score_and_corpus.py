@@ -5,7 +5,7 @@ import pytest
 import mner
 from mner.data.corpora.catalog import load_corpus
 from mner.processing.queries import TWITTER
-from mner.scripts.main import main
+from mner_command import main
 from support import tiny
 from support.corpora import picture, voc
 

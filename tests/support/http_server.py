@@ -11,8 +11,8 @@ import httpx2
 import pytest
 import uvicorn
 
-from mner.serving.server.app import build_app
-from mner.serving.server.settings import Limits, Settings
+from mner.server.app import build_app
+from mner.server.settings import Limits, Settings
 
 
 def png(image):

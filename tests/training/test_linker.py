@@ -7,8 +7,8 @@ import mner
 from mner.evaluation.box_metrics import box_scores
 from mner.evaluation.grounded_metrics import hits
 from mner.inference.installed_pipeline import load_pipeline
-from mner.scripts.main import main
 from mner.training.linker.prior_fitting import fit_priors
+from mner_command import main
 from support.boxed import sign, write_boxed_posts
 
 

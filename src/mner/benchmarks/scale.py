@@ -11,8 +11,8 @@ from typing import Any
 from ..data.post_files import PostFile
 from ..data.result_files import write_json_lines
 from ..inference.installed_pipeline import load_pipeline
-from ..serving.file_job import FileJob
-from ..serving.row_tagging import tag_chunk
+from ..jobs.file_job import FileJob
+from ..jobs.row_tagging import tag_chunk
 from .timing import peak_megabytes, seconds_of
 
 

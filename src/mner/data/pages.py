@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 from ..hub.storage import atomic
-from .code_units import encodable
+from ..processing.text.code_units import encodable
 
 CONTEXT_CHARACTERS = 200
 Mark = tuple[int, int, str, str]  # start, end, CSS class, and a label to show after it

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow
 import pyarrow.parquet
 
-from .code_units import encodable
+from ..processing.text.code_units import encodable
 from .tables.cells import Record
 
 OUTPUT_SUFFIXES = (".jsonl", ".csv", ".parquet")

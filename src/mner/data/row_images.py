@@ -7,7 +7,7 @@ from pathlib import Path
 from tqdm.auto import tqdm
 
 from ..processing.boxes.region_finder import PreparedImage, RegionFinder
-from ..processing.images import ImageError, is_url
+from ..processing.media.images import ImageError, is_url
 from .corpora.rows import Row
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..data.corpora.rows import Row
 from ..data.pages import Mark, jpeg_uri, marked_text, save_page
 from ..data.row_images import has_image
-from ..processing.images import ImageError, load_image
+from ..processing.media.images import ImageError, load_image
 
 POSTS_ON_THE_PAGE = 500
 THUMBNAIL_SIDE = 200

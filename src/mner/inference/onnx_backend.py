@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from ..modeling.modeling_mner import MnerModel
-from ..processing.boxes.pixels import to_pixel_values
 from ..processing.boxes.region_finder import PreparedImage, RegionFinder
 from ..processing.cues.looks import Looks
+from ..processing.media.pixels import to_pixel_values
 from ..processing.processing_mner import MnerProcessor
 from ..processing.span_finder import SpanFinder
 from .onnx_graphs import Graph, Method, export

@@ -16,8 +16,8 @@ from ..modeling.modeling_mner import MnerModel
 from ..processing.boxes.box_finder import BoxFinder, Placed
 from ..processing.boxes.region_finder import PreparedImage, RegionFinder
 from ..processing.call_options import CallOptions, check_takes_labels
-from ..processing.images import ImageError
 from ..processing.labels import Label, as_labels
+from ..processing.media.images import ImageError
 from ..processing.posts import Post, as_post
 from ..processing.processing_mner import MnerProcessor
 from ..processing.results import NO_GROUNDER, Entity, add_boxes, entities_of, finished, make_box_finder

@@ -7,9 +7,9 @@ from typing import Any
 
 import datasets
 
-from ...processing.images import is_data_uri, read_bytes
+from ...processing.media.images import is_data_uri, read_bytes
 from ...processing.posts import is_empty_cell
-from ..code_units import encodable, from_utf16
+from ...processing.text.code_units import Utf16, encodable
 from ..label_tools.tool_records import DOCBIN_SUFFIX, docbin_records, plain_record
 from ..text_files import read_json_records, read_lines
 from .builder import CorpusBuilder
@@ -64,7 +64,7 @@ def _letters(text: str) -> str:
 def _check_words(source: str, text: str, start: int, end: int, item: Any) -> None:
     stated = item.get("text") or item.get("word") if isinstance(item, dict) else None
     if isinstance(stated, str) and _letters(stated) != _letters(text[start:end]):
-        is_utf16 = _letters(stated) == _letters(text[from_utf16(text, start) : from_utf16(text, end)])
+        is_utf16 = _letters(stated) == _letters(text[slice(*map(Utf16(text).to_points, (start, end)))])
         advice = '; its offsets count UTF-16 units, so add "offsets": "utf-16" to the record' * is_utf16
         raise ValueError(f"{source}: the span {start} to {end} is {text[start:end]!r}, but says {stated!r}{advice}")
 
@@ -72,7 +72,8 @@ def _check_words(source: str, text: str, start: int, end: int, item: Any) -> Non
 def _character_row(source: str, record: dict[str, Any], items: list[Any]) -> Row:
     text, spans = record["text"], list(_spans(items))
     if record.get("offsets") == "utf-16":
-        spans = [(from_utf16(text, start), from_utf16(text, end), name) for start, end, name in spans]
+        to_points = Utf16(text).to_points
+        spans = [(to_points(start), to_points(end), name) for start, end, name in spans]
     for (start, end, _), item in zip(spans, items, strict=True):
         if isinstance(text, str) and type(start) is type(end) is int:
             _check_words(source, text, start, end, item)

@@ -6,7 +6,7 @@ from typing import Any
 from datasets import Features, Image, List, Value
 
 from ...processing.posts import word_starts
-from ..code_units import encodable
+from ...processing.text.code_units import encodable
 from .tags import stripped
 
 Row = dict[str, Any]

@@ -7,7 +7,7 @@ from typing import Any
 
 import datasets
 
-from ...processing.images import load_image
+from ...processing.media.images import load_image
 from ..corpora.catalog import Corpus
 from ..corpora.rows import POST_FEATURES, Row, text_row
 from .transfer_corpus import split_of

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from ...processing.images import is_data_uri, is_url, load_image
+from ...processing.media.images import is_data_uri, is_url, load_image
 from ..tables.cells import Record
 
 logger = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ from typing import Any
 from xml.etree import ElementTree
 
 from ...hub.storage import atomic
-from ...processing.images import ImageError, Picture, load_image
-from ..code_units import encodable
+from ...processing.media.images import ImageError, Picture, load_image
+from ...processing.text.code_units import encodable
 from ..pages import jpeg_uri
 from ..result_tables import CORNERS, TaggedRow
 from ..tables.cells import Record

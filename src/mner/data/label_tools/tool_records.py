@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...inference.installed_pipeline import needs_extra
-from ..code_units import from_utf16
+from ...processing.text.code_units import Utf16
 from ..tables.cells import Record
 from .label_studio_export import is_task, task_record
 
@@ -23,7 +23,7 @@ def _doccano_span(text: str, start: int, end: int, label: str) -> list[object]:
     """Its editor counts UTF-16 units. It gives back imported spans as they came, and those may count characters."""
     if type(start) is not int or type(end) is not int:
         return [start, end, label]
-    edges = from_utf16(text, start), from_utf16(text, end)
+    edges = Utf16(text).to_points(start), Utf16(text).to_points(end)
     was_imported = _on_word_edges(text, start, end) and not _on_word_edges(text, *edges)
     return [start, end, label] if was_imported else [*edges, label]
 

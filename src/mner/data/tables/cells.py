@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...processing.images import is_data_uri, is_url
+from ...processing.media.images import is_data_uri, is_url
 from ...processing.posts import is_empty_cell
 
 Record = dict[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from ...processing.images import MAX_IMAGE_BYTES
+from ...processing.media.images import MAX_IMAGE_BYTES
 from ..text_files import read_lines
 from .cells import plain
 from .headers import HEADER_WITHIN_ROWS

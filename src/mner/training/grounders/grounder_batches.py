@@ -13,8 +13,8 @@ from torchvision import tv_tensors
 from torchvision.transforms import v2
 
 from ...data.corpora.rows import Row
-from ...processing.boxes.pixels import to_pixel_values
 from ...processing.boxes.region_finder import RegionFinder
+from ...processing.media.pixels import to_pixel_values
 
 SIDE_WORDS = re.compile(r"\b(left|right)\b", re.IGNORECASE)
 

@@ -1,0 +1,1 @@
+"""Tags a file of posts: rows, the journal, and Ray."""

@@ -1,0 +1,67 @@
+"""Turns the images of a request into bytes. The pipeline gets nothing else, so it never opens a path or a URL."""
+
+import asyncio
+import io
+from collections.abc import Sequence
+
+from PIL import Image
+
+from ..processing.media.images import FORMATS, is_data_uri, is_url, read_bytes
+from .fetching import fetch
+from .settings import Refusal, Settings, check_limit
+
+
+def _measured(source: str | bytes, limit: int) -> bytes:
+    """Reads the header alone. `source` is a data URI or the file itself."""
+    data = source if isinstance(source, bytes) else read_bytes(source)
+    try:
+        width, height = Image.open(io.BytesIO(data), formats=FORMATS).size
+    except Image.DecompressionBombError:
+        raise Refusal(413, f"pixels: far over the limit of {limit:,}") from None
+    except Image.UnidentifiedImageError:
+        raise ValueError(f"it is none of {', '.join(FORMATS)}") from None
+    check_limit("pixels", width * height, limit)
+    return data
+
+
+class Intake:
+    """For one request. With `skip`, an image that cannot be read goes on as an empty one, which the pipeline skips."""
+
+    def __init__(self, settings: Settings, body_bytes: int, skip: bool) -> None:
+        self.settings, self.held, self.skip = settings, body_bytes, skip
+
+    def _spend(self, size: int) -> None:
+        self.held += size
+        check_limit("bytes in the body and its downloads so far", self.held, self.settings.limits.max_body_bytes)
+
+    async def _one(self, source: str | bytes, place: str) -> bytes:
+        try:
+            if isinstance(source, str) and is_url(source):
+                if not self.settings.fetch_urls:
+                    raise Refusal(422, "it is a URL, and the server was started without --fetch_urls")
+                source = await fetch(source, self._spend)
+            elif isinstance(source, str) and not is_data_uri(source):
+                raise Refusal(422, "the server opens no paths; send a data URI or upload the file")
+            return await asyncio.to_thread(_measured, source, self.settings.limits.max_pixels)
+        except Refusal as refusal:
+            raise Refusal(refusal.status, f"{place}: {refusal}") from None
+        except (OSError, ValueError) as error:
+            if self.skip:
+                return b""
+            raise Refusal(422, f"{place} cannot be read: {error}") from None
+
+    async def take(self, posts: Sequence[Sequence[str | bytes]]) -> list[list[bytes] | None]:
+        """Each post's images, or None where it has none."""
+        check_limit("images in the request", sum(map(len, posts)), self.settings.limits.max_images)
+        pending = [
+            self._one(source, f"post {number}, image {index}")
+            for number, sources in enumerate(posts)
+            for index, source in enumerate(sources)
+        ]
+        images = []
+        for outcome in await asyncio.gather(*pending, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+            images.append(outcome)
+        taken = iter(images)
+        return [[next(taken) for _ in sources] or None for sources in posts]

@@ -1,0 +1,158 @@
+"""The bodies of requests and answers. They check what arrives, and describe it in the OpenAPI docs."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+
+from ..processing.labels import as_labels
+
+MAX_ENTITIES = 1000  # to link
+
+
+def _listed(given: object) -> object:
+    return [] if given is None else given if isinstance(given, list) else [given]
+
+
+def _checked_images(given: object) -> object:
+    images = _listed(given)
+    if not isinstance(images, list) or not all(isinstance(image, str | bytes) for image in images):
+        raise ValueError("an image is a data URI or an uploaded file, and several are a list")
+    return images
+
+
+def _checked_labels(given: object) -> object:
+    if given is not None:
+        as_labels(given)
+    return given
+
+
+Images = Annotated[
+    list[str | bytes],
+    BeforeValidator(_checked_images, json_schema_input_type=str | list[str] | None),
+    Field(description="A data URI, or a list of them. An http(s) URL needs `--fetch_urls`"),
+]
+Labels = Annotated[
+    str | list[str] | dict[str, str | dict[str, str | None] | None] | None, BeforeValidator(_checked_labels)
+]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+
+class Parameters(Strict):
+    """The pipeline's call options. One that is left out keeps the server's default."""
+
+    threshold: Share | None = None
+    box_threshold: Share | None = None
+    nested: bool | None = None
+    handles: bool | None = None
+    retweets: bool | None = None
+    entity_types: Annotated[list[str] | None, BeforeValidator(lambda one: [one] if isinstance(one, str) else one)] = (
+        None
+    )
+    labels: Labels = None
+    offsets: Literal["code-points", "utf-16"] | None = Field(
+        None, description="`utf-16` gives the offsets that JavaScript's `slice` takes"
+    )
+    on_image_error: Literal["raise", "skip"] | None = None
+    batch_size: int | None = None
+
+
+class EntityParameters(Parameters):
+    """With two parameters of Hugging Face's token-classification task."""
+
+    ignore_labels: list[str] | None = Field(None, description="Types to leave out")
+    aggregation_strategy: Literal["simple", "first", "average", "max"] | None = Field(
+        None, description="Has no effect, since entities are always whole"
+    )
+
+
+class PostInput(BaseModel):
+    """Other keys, such as an id, are ignored, as the pipeline ignores them."""
+
+    model_config = ConfigDict(strict=True)
+    text: str | None = None
+    words: list[str] | None = Field(None, description="In place of `text`, when it is already split")
+    image: Images = []
+    labels: Labels = None
+
+
+class GivenEntity(BaseModel):
+    model_config = ConfigDict(strict=True, extra="allow")
+    start: int
+    end: int
+    entity_group: str | None = Field(None, description="Its type, which may also be given as `label` or `type`")
+
+
+class LinkInput(Strict):
+    text: str
+    entities: list[GivenEntity] = Field(max_length=MAX_ENTITIES)
+    image: Images
+
+
+class SpotInput(Strict):
+    image: Images
+    names: list[str]
+
+
+class Body(Strict):
+    options: dict[str, object] | None = Field(None, description="Sent by some Hugging Face clients, and ignored")
+
+
+class EntitiesBody(Body):
+    inputs: list[PostInput] = Field(examples=["Grace Hopper joined the US Navy"])
+    parameters: EntityParameters | None = None
+
+    @field_validator("inputs", mode="before", json_schema_input_type=str | PostInput | list[str | PostInput])
+    @classmethod
+    def as_posts(cls, given: object) -> object:
+        posts = given if isinstance(given, list) else [given]
+        return [{"text": post} if isinstance(post, str) else post for post in posts]
+
+
+class LinkBody(Body):
+    inputs: LinkInput
+    parameters: Parameters | None = None
+
+
+class SpotBody(Body):
+    inputs: SpotInput
+    parameters: Parameters | None = None
+
+
+class Box(BaseModel):
+    """In pixels of the image as a viewer shows it."""
+
+    xmin: int
+    ymin: int
+    xmax: int
+    ymax: int
+
+
+class Boxed(BaseModel):
+    box: Box | None
+    box_score: float | None
+    box_cue: str | None
+    image_index: int | None
+
+
+class Entity(Boxed):
+    entity_group: str
+    word: str
+    start: int = Field(description="In code points, unless `offsets` is `utf-16`")
+    end: int
+    score: float
+
+
+class Linked(Boxed, GivenEntity):
+    """The entity as it was given, with the box keys."""
+
+
+class Spotted(Boxed):
+    name: str
+
+
+class Failure(BaseModel):
+    error: str

@@ -1,1 +1,0 @@
-"""A pipeline put to work: file jobs, Ray, the server, the demo, pictures and spaCy."""
