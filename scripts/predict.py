@@ -12,8 +12,9 @@ from tempfile import TemporaryDirectory
 from transformers import AutoConfig
 
 from ..data.label_tools.label_studio_tasks import LabelStudioTasks
-from ..data.post_files import FORMATS, PostFile
+from ..data.post_files import PostFile
 from ..data.result_tables import ResultTable
+from ..data.table_files import FORMATS
 from ..data.text_files import read_lines
 from ..drawing.render import render
 from ..hub.builtin.assemble import resolve_model

@@ -33,7 +33,7 @@ def test_files_as_people_save_them(tmp_path, form):
     assert read(tmp_path, SAVED[form]) == ROWS
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_other_encodings_need_naming(tmp_path, encoding):
     with pytest.raises(ValueError, match="--encoding"):
         read(tmp_path, SAVED["clean"].encode(encoding))
@@ -55,7 +55,7 @@ def test_other_encodings_need_naming(tmp_path, encoding):
         ("p.json", '[{"text": "a"},\n3]', "record 2: expected a JSON object"),
         ("p.json", "[" * 10**5, "line 1: JSON that cannot be read"),
         ("p.csv", b"text\n" + b"a\n" * 9000 + b"Zo\xeb\n", "line 9002: not utf-8 text"),
-        ("p.csv.gz", gzip.compress(b"text\na\n")[:-9], "not a whole gzip file"),
+        ("p.csv.gz", gzip.compress(b"text\na\n", mtime=0)[:-9], "not a whole gzip file"),
         ("p.csv", "id,type,content\n1,photo,Obama\n2,photo,NASA\n3,text,Merkel", "it has 'id', 'type', 'content'"),
         ("p.csv", ",type,content\n0,text,Merkel", "it has '', 'type', 'content'"),
         ("p.csv", "tweet\nObama\ntext\nMerkel", "it has 'tweet'"),
@@ -88,7 +88,7 @@ def test_a_cell_that_says_text_is_no_header_and_a_skipped_title_is_told(tmp_path
 
 
 def test_excels_unicode_text_is_a_table(tmp_path):
-    assert read(tmp_path, SAVED["tabs"].encode("utf-16"), "posts.txt", encoding="utf-16") == ROWS
+    assert read(tmp_path, SAVED["tabs"].encode("utf-16"), "posts.txt") == ROWS
 
 
 def test_a_byte_order_mark_that_denies_the_encoding(tmp_path):
@@ -102,18 +102,20 @@ def test_json_arrays_and_gzip(tmp_path):
     assert read(tmp_path, gzip.compress(SAVED["title"].encode()), "P.CSV.GZ") == ROWS
 
 
-def test_an_excel_workbook(tmp_path, caplog):
+def test_an_excel_workbook(tmp_path):
     book, day = openpyxl.Workbook(), datetime.datetime(2024, 5, 1)
     for row in (["Posts of May"], [], ["day", " Text"], [day, "a_x000D_\nb", "note"], [], [None, 2024]):
         book.active.append(row)
     book.create_sheet("June").append(["text"])
     book["June"].append(["c"])
     book.save(path := tmp_path / "posts.xlsx")
-    assert list(PostFile(path).records()) == [
+    assert list(PostFile(path, sheet="Sheet").records()) == [
         ("row 4", {"day": day, " Text": "a\r\nb", "column 3": "note"}),
         ("row 6", {"day": None, " Text": "2024", "column 3": None}),
     ]
-    assert "--sheet chooses among 'Sheet', 'June'" in caplog.text
+    with pytest.raises(ValueError, match="several sheets: 'Sheet', 'June'; choose one with --sheet"):
+        list(PostFile(path).records())
+    assert [place for place, _ in PostFile(path, "day").records()] == ["row 4", "row 6"]
     assert list(PostFile(path, sheet="June").records()) == [("row 2", {"text": "c"})]
     with pytest.raises(ValueError, match="no sheet 'July'; it has 'Sheet', 'June'"):
         list(PostFile(path, sheet="July").records())

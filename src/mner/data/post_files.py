@@ -1,142 +1,40 @@
-"""Reads files of posts: CSV, TSV, Excel, JSON, JSON Lines, Parquet and plain text."""
+"""A table of posts, as `mner predict` reads it: its errors name the flags that settle them."""
 
-import codecs
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import pyarrow.parquet
-
-from ..processing.posts import is_empty_cell
-from .tables.cells import Record, find_column, nested_names, no_such_column, plain
-from .tables.delimited import DELIMITERS, delimited_rows, is_table
-from .tables.headers import HEADER_WITHIN_ROWS, find_header
-from .tables.sheets import choose_sheet, sheet_rows
-from .text_files import has_utf8_mark, read_json_lines, read_json_records, read_lines
-
-TEXT_FORMATS = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".txt": "text"}
-FORMATS = TEXT_FORMATS | {".parquet": "parquet", ".xlsx": "xlsx"}
-PARQUET_BATCH_ROWS = 256
-Records = Iterator[tuple[str, Record]]
+from .table_files import Records, TableFile
+from .tables.cells import find_column, no_such_column
+from .text_files import ReadingError
 
 
-def _as_text(value: Any) -> str:
-    return "" if value is None else str(value)
+class PostFile(TableFile):
+    def __init__(
+        self,
+        path: Path,
+        text_column: str = "text",
+        encoding: str = "utf-8",
+        header_line: int | None = None,
+        quotes: bool | None = None,
+        sheet: str | None = None,
+    ) -> None:
+        super().__init__(path, [text_column], encoding, header_line, quotes, sheet)
 
+    @property
+    def text_column(self) -> str:
+        return self.known[0]
 
-@dataclass
-class PostFile:
-    path: Path
-    text_column: str = "text"
-    encoding: str = "utf-8"
-    header_line: int | None = None
-    quotes: bool | None = None
-    sheet: str | None = None
-
-    def __post_init__(self) -> None:
-        name = self.path.name.lower()
-        self.suffix = Path(name.removesuffix(".gz")).suffix
-        if self.suffix not in (TEXT_FORMATS if name.endswith(".gz") else FORMATS):
-            accepted = f"{', '.join(FORMATS)}, and the kinds that are text with .gz"
-            raise ValueError(f"{self.path}: unknown kind of file; accepted: {accepted}")
-        if not self.path.is_file():
-            raise FileNotFoundError(f"the input {self.path} does not exist")
-        try:
-            self.encoding = (
-                codecs.lookup(self.encoding).name.replace("utf-8-sig", "utf-8").replace("utf-8", "utf-8-sig")
-            )
-        except LookupError:
-            raise ValueError(f"unknown encoding {self.encoding!r}; examples: utf-8, utf-16, cp1252") from None
-        self.format = FORMATS[self.suffix]
-        if self.format == "text" and (self.header_line or is_table(self.path, self.encoding, self.text_column)):
-            self.format = "csv"
-        self.header: list[str] = []  # the columns that the file declares, known once reading has begun
+    @text_column.setter
+    def text_column(self, name: str) -> None:
+        self.known = [name]
 
     def records(self) -> Records:
-        """Each row, after its place in the file. Blank rows are skipped."""
-        return getattr(self, f"_{self.format}_records")()
-
-    def survey(self, nested: bool) -> tuple[int, list[str], list[str]]:
-        """Reads the whole file: how many rows it has, its columns, and those with the nested ones if asked."""
-        total, columns, names = 0, dict[str, None](), dict[str, None]()
-        for _, record in self.records():
-            total += 1
-            columns.update(dict.fromkeys(record))
-            if nested or total == 1:
-                names.update(dict.fromkeys(nested_names(record)))
-        return total, self.header or list(columns), list(dict.fromkeys([*self.header, *columns, *names]))
+        try:
+            yield from super().records()
+        except ReadingError as error:
+            raise ValueError(f"{error.cause}; {error.with_flags}") from error
 
     def column(self, wanted: str, names: Sequence[str], flag: str) -> str:
         if (found := find_column(self.path, names, wanted)) is None and names:
-            raise no_such_column(self.path, wanted, names, flag)
+            raise ValueError(f"{no_such_column(self.path, [wanted], names)}. Name one with {flag}")
         return found or wanted
-
-    def is_from_excel(self) -> bool:
-        return self.format == "xlsx" or self.encoding != "utf-8-sig" or has_utf8_mark(self.path)
-
-    def _text_records(self) -> Records:
-        self.header = [self.text_column]
-        for number, line in enumerate(read_lines(self.path, self.encoding), 1):
-            if line.strip():
-                yield f"line {number}", {self.text_column: line.rstrip("\n")}
-
-    def _jsonl_records(self) -> Records:
-        return ((f"line {number}", record) for number, record in read_json_lines(self.path, self.encoding))
-
-    def _json_records(self) -> Records:
-        return read_json_records(self.path, self.encoding)
-
-    def _parquet_records(self) -> Records:
-        try:
-            with pyarrow.parquet.ParquetFile(self.path) as file:
-                self.header = file.schema_arrow.names
-                rows = (row for batch in file.iter_batches(PARQUET_BATCH_ROWS) for row in batch.to_pylist())
-                yield from ((f"row {number}", row) for number, row in enumerate(rows, 1))
-        except (pyarrow.ArrowException, OSError, UnicodeError) as error:
-            raise ValueError(f"{self.path} is not a Parquet file that can be read: {error}") from error
-
-    @cached_property
-    def _delimiter_and_header(self) -> tuple[str, int]:
-        usual, readings = "," if self.suffix == ".csv" else "\t", {}
-        for mark in sorted(DELIMITERS, key=lambda mark: mark != usual):
-            rows = delimited_rows(self.path, self.encoding, mark, self.quotes, False, self.header_line or 1)
-            readings[mark] = dict(islice(rows, 1 if self.header_line else HEADER_WITHIN_ROWS))
-        return find_header(self.path, readings, self.text_column, "line")
-
-    def _csv_records(self) -> Records:
-        delimiter, line = self._delimiter_and_header
-        rows = delimited_rows(self.path, self.encoding, delimiter, self.quotes, first_line=line)
-        return self._under_header(rows, "line", "", f"a text that holds {delimiter!r} must be in quotes")
-
-    @cached_property
-    def _sheet_and_header(self) -> tuple[str, int, int]:
-        """Also the width of the first rows, since a column with no name has no cell in the header."""
-        sheet = choose_sheet(self.path, self.sheet)
-        rows = (row for row in sheet_rows(self.path, sheet) if row[0] >= (self.header_line or 1))
-        early = [(at, list(map(_as_text, cells))) for at, cells in islice(rows, HEADER_WITHIN_ROWS)]
-        _, line = find_header(
-            self.path, {sheet: dict(early[:1] if self.header_line else early)}, self.text_column, "row"
-        )
-        return sheet, line, max(len(cells) for at, cells in early if at >= line)
-
-    def _xlsx_records(self) -> Records:
-        sheet, line, width = self._sheet_and_header
-        rows = ((at, cells + [None] * (width - len(cells))) for at, cells in sheet_rows(self.path, sheet) if at >= line)
-        for place, record in self._under_header(rows, "row", None, "give each column a name"):
-            # Excel stores a post such as "2024" as a number.
-            texts = {key: _as_text(value) for key, value in record.items() if plain(key) == plain(self.text_column)}
-            yield place, record | texts
-
-    def _under_header(self, rows: Iterable[tuple[int, list[Any]]], unit: str, blank: Any, advice: str) -> Records:
-        rows = iter(rows)
-        line, names = next(rows)
-        self.header = [f"column {at}" if is_empty_cell(name) else str(name) for at, name in enumerate(names, 1)]
-        if twice := [name for name in self.header if self.header.count(name) > 1]:
-            raise ValueError(f"{self.path}, {unit} {line}: two columns are called {twice[0]!r}")
-        for line, cells in rows:
-            if not all(map(is_empty_cell, cells[len(names) :])):
-                raise ValueError(f"{self.path}, {unit} {line}: {len(cells)} cells under {len(names)} columns; {advice}")
-            yield f"{unit} {line}", dict(zip(self.header, cells + [blank] * len(names), strict=False))

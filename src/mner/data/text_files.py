@@ -9,17 +9,29 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-ADVICE = "save it as UTF-8, or give `mner predict` its --encoding"
+OTHER_ENCODING = ("save it as UTF-8", "save it as UTF-8, or give its --encoding")
+MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
+
+
+class ReadingError(ValueError):
+    """A fault that a flag can settle. Only a caller that has the flags shows `with_flags` in place of the advice."""
+
+    def __init__(self, cause: str, advice: str = "", with_flags: str = "") -> None:
+        super().__init__(f"{cause}; {advice}" if advice else cause)
+        self.cause, self.with_flags = cause, with_flags
 
 
 def open_file(path: Path, mode: str, **options: Any) -> IO[Any]:
     return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **options)  # type: ignore[return-value]
 
 
-def has_utf8_mark(path: Path) -> bool:
-    with open_file(path, "rb") as file:
-        return file.read(3) == codecs.BOM_UTF8
+def marked_encoding(path: Path) -> str | None:
+    """The encoding that the file's byte-order mark names."""
+    with suppress(*GZIP_ERRORS), open_file(path, "rb") as file:  # `read_lines` tells of a damaged file
+        start = file.read(3)
+        return next((name for mark, name in MARKS.items() if start.startswith(mark)), None)
+    return None
 
 
 def _first_undecodable_line(path: Path, encoding: str) -> int:
@@ -34,20 +46,21 @@ def _first_undecodable_line(path: Path, encoding: str) -> int:
 
 
 def read_lines(path: Path, encoding: str = "utf-8-sig", newline: str | None = None) -> Iterator[str]:
+    encoding = marked_encoding(path) or encoding if encoding == "utf-8-sig" else encoding
     name, number = encoding.removesuffix("-sig"), 0
     try:
-        if name != "utf-8" and has_utf8_mark(path):
+        if name != "utf-8" and marked_encoding(path) == "utf-8-sig":
             raise ValueError(f"{path}, line 1: its byte-order mark says UTF-8, not {name}; leave out --encoding")
         # surrogatepass lets half an emoji through, as a cut-off post may end in one.
         with open_file(path, "rt", encoding=encoding, errors="surrogatepass", newline=newline) as file:
             for number, line in enumerate(file, 1):
                 if "\0" in line:
-                    raise ValueError(f"{path}, line {number}: it holds NUL bytes, so it is not {name} text; {ADVICE}")
+                    cause = f"{path}, line {number}: it holds NUL bytes, so it is not {name} text"
+                    raise ReadingError(cause, *OTHER_ENCODING)
                 yield line
     except UnicodeError as error:
-        raise ValueError(
-            f"{path}, line {_first_undecodable_line(path, encoding)}: not {name} text; {ADVICE}"
-        ) from error
+        cause = f"{path}, line {_first_undecodable_line(path, encoding)}: not {name} text"
+        raise ReadingError(cause, *OTHER_ENCODING) from error
     except GZIP_ERRORS as error:
         raise ValueError(f"{path}, line {number + 1}: not a whole gzip file: {error}") from error
 

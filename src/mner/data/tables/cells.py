@@ -18,9 +18,9 @@ def plain(name: str) -> str:
     return " ".join(name.replace("\ufeff", "").split()).casefold()
 
 
-def no_such_column(place: object, wanted: str, columns: Sequence[str], flag: str) -> ValueError:
+def no_such_column(place: object, wanted: Sequence[str], columns: Sequence[str]) -> str:
     found = ", ".join(repr(column[:40]) for column in columns[:30])
-    return ValueError(f"{place} has no column {wanted!r}; it has {found or 'none'}. Name one with {flag}")
+    return f"{place} has no column {' or '.join(map(repr, wanted))}; it has {found or 'none'}"
 
 
 def find_column(place: object, columns: Sequence[str], wanted: str) -> str | None:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ..text_files import ReadingError
 from .cells import no_such_column, plain
 
 logger = logging.getLogger(__name__)
@@ -25,20 +26,26 @@ def _opens_a_table(readings: Mapping[str, Rows], mark: str, line: int) -> bool:
     return True
 
 
-def find_header(path: Path, readings: Mapping[str, Rows], column: str, unit: str) -> tuple[str, int]:
-    """The delimiter and line of the header, given the first rows as each delimiter splits them, the likeliest first."""
+def find_header(path: Path, readings: Mapping[str, Rows], known: Sequence[str], unit: str) -> tuple[str, int]:
+    """The delimiter and line of the header, given the first rows as each delimiter splits them, the likeliest first.
+
+    The header names one of the `known` columns.
+    """
+    wanted = set(map(plain, known))
     early = [(mark, line, cells) for mark, rows in readings.items() for line, cells in rows.items()]
-    naming = [(mark, line, cells) for mark, line, cells in early if plain(column) in map(plain, cells)]
+    naming = [(mark, line, cells) for mark, line, cells in early if wanted.intersection(map(plain, cells))]
     headers = [(mark, line, cells) for mark, line, cells in naming if _opens_a_table(readings, mark, line)]
     if not headers:
         _, line, cells = min(early, key=lambda row: (_width(row[2]) < 2, row[1], -len(row[2])), default=("", 1, []))
         other = f", or give --header_line {naming[0][1]} if that is the header" if naming else ""
-        raise ValueError(f"{no_such_column(f'{path}, {unit} {line},', column, cells, '--text_column')}{other}")
+        cause = no_such_column(f"{path}, {unit} {line},", known, cells)
+        raise ReadingError(cause, with_flags=f"name one with --text_column{other}")
     mark, line, cells = min(headers, key=lambda row: (row[1], -len(row[2])))
-    position = list(map(plain, cells)).index(plain(column))
-    repeats = [at for at, row in readings[mark].items() if list(map(plain, row[position:][:1])) == [plain(column)]]
+    position, name = next((at, name) for at, name in enumerate(map(plain, cells)) if name in wanted)
+    repeats = [at for at, row in readings[mark].items() if list(map(plain, row[position:][:1])) == [name]]
     if rivals := sorted({*repeats, *(at for _, at, _ in headers)} - {line}):
-        raise ValueError(f"{path}: {unit} {line} or {unit} {rivals[0]} may be the header; give --header_line")
+        cause = f"{path}: {unit} {line} or {unit} {rivals[0]} may be the header"
+        raise ReadingError(cause, "remove the one that is not", "give --header_line")
     if line > min(readings[mark]):
         logger.warning(f"{path}: the header is taken to be {unit} {line}, and what is above it a title")
     return mark, line

@@ -1,10 +1,10 @@
 """The rows of an Excel workbook's sheet."""
 
-import logging
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -13,8 +13,10 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from ...processing.posts import is_empty_cell
+from ..text_files import ReadingError
+from .cells import plain
+from .headers import HEADER_WITHIN_ROWS
 
-logger = logging.getLogger(__name__)
 DAMAGE = (BadZipFile, KeyError, IndexError, SyntaxError, EOFError, TypeError, ValueError, OSError, zlib.error)
 
 
@@ -30,14 +32,21 @@ def _open(path: Path) -> openpyxl.Workbook:
         raise _unreadable(path, error) from error
 
 
-def choose_sheet(path: Path, wanted: str | None) -> str:
+def choose_sheet(path: Path, wanted: str | None, known: Sequence[str]) -> str:
+    """With none wanted, the one visible sheet that has a `known` column."""
     with closing(_open(path)) as book:
         names = [sheet.title for sheet in book.worksheets if wanted or sheet.sheet_state == "visible"]
     if not names or wanted not in (None, *names):
         raise ValueError(f"{path} has no sheet {wanted or ''!r}; it has {', '.join(map(repr, names)) or 'none'}")
-    if wanted is None and len(names) > 1:
-        logger.warning(f"{path}: reading the sheet {names[0]!r}; --sheet chooses among {', '.join(map(repr, names))}")
-    return wanted or names[0]
+    if wanted or len(names) == 1:
+        return wanted or names[0]
+    starts = {name: list(islice(sheet_rows(path, name), HEADER_WITHIN_ROWS)) for name in names}
+    words = {name: {plain(str(value)) for _, cells in rows for value in cells} for name, rows in starts.items() if rows}
+    tables = [name for name in words if words[name].intersection(map(plain, known))] or list(words) or names[:1]
+    if len(tables) > 1:
+        cause = f"{path} has tables on several sheets: {', '.join(map(repr, tables))}"
+        raise ReadingError(cause, "save the one to read as a file of its own", "choose one with --sheet")
+    return tables[0]
 
 
 def sheet_rows(path: Path, name: str) -> Iterator[tuple[int, list[Any]]]:
