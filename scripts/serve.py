@@ -15,6 +15,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--port", type=positive, default=8000)
     parser.add_argument("--api_key", help="required of clients as a bearer token; also read from MNER_API_KEY")
     parser.add_argument("--fetch_urls", action="store_true", help="download images that requests name by public URL")
+    parser.add_argument("--allow_private_urls", action="store_true", help="with --fetch_urls: also from an intranet")
     parser.add_argument(
         "--ray", nargs="?", const="", metavar="ADDRESS", help="run on Ray Serve; a local Ray by default"
     )
@@ -31,7 +32,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     with needs_extra("serve"):
         from ..server.hosts import serve_here, serve_on_ray
     limits = Limits(**{limit.name: getattr(args, limit.name) for limit in fields(Limits)})
-    settings, options = Settings(limits, api_key, args.fetch_urls), pipeline_options(args)
+    settings, options = Settings(limits, api_key, args.fetch_urls, args.allow_private_urls), pipeline_options(args)
     if args.ray is None:
         serve_here(args.model, options, settings, args.host, args.port)
     else:

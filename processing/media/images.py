@@ -14,13 +14,12 @@ from typing import Any
 
 from PIL import Image, ImageOps
 
-from .downloads import download
+from .downloads import PublicUrl, download
 
 MAX_IMAGE_BYTES = 50_000_000
 MAX_IMAGE_PIXELS = 80_000_000
 PIXELS_DECODED_AT_ONCE = MAX_IMAGE_PIXELS  # by all threads together
 PIXELS_PER_STRIP = 4_000_000
-URL_TIMEOUT_SECONDS = 15
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 _ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
 _USUAL_WHITES = (1, 255, 65535, 2**31 - 1)
@@ -83,17 +82,24 @@ def describe(source: Any) -> str:
         source = source.get("path") or source.get("bytes")
     if is_data_uri(source):
         return "given as a data URI"
-    return f"'{str(source)[:300]}'" if isinstance(source, str | Path) else f"given as {type(source).__name__}"
+    return (
+        f"'{str(source)[:300]}'" if isinstance(source, str | Path | PublicUrl) else f"given as {type(source).__name__}"
+    )
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_IMAGE_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_IMAGE_BYTES:,} bytes")
 
 
 def read_bytes(source: Any) -> bytes:
-    """The encoded file behind a path, URL, data URI, bytes or datasets image cell."""
+    """The encoded file behind a path, URL, `PublicUrl`, data URI, bytes or datasets image cell."""
     if isinstance(source, dict):
         source = source.get("bytes") or source.get("path")
     if isinstance(source, bytes | bytearray):
         data = bytes(source)
-    elif is_url(source):
-        data = download(source, MAX_IMAGE_BYTES, URL_TIMEOUT_SECONDS)
+    elif isinstance(source, PublicUrl) or is_url(source):
+        data = download(source, _check_size)
     elif is_data_uri(source):
         with urllib.request.urlopen(source) as reply:
             data = reply.read(MAX_IMAGE_BYTES + 1)
@@ -102,8 +108,7 @@ def read_bytes(source: Any) -> bytes:
             data = file.read(MAX_IMAGE_BYTES + 1)
     else:
         raise ValueError("accepted: a path, bytes, a PIL image, a datasets image cell, a data URI or an http(s) URL")
-    if len(data) > MAX_IMAGE_BYTES:
-        raise ValueError(f"it is larger than the limit of {MAX_IMAGE_BYTES:,} bytes")
+    _check_size(len(data))
     return data
 
 

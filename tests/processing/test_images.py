@@ -1,5 +1,6 @@
 import asyncio
 import io
+import pickle
 import socketserver
 import threading
 import time
@@ -13,7 +14,7 @@ import torch
 from PIL import Image, ImageFile
 
 from mner.modeling.grounders.grounder_configs import OneStageGrounderConfig
-from mner.processing import images
+from mner.processing.media import downloads, images
 from mner.processing.media.images import ImageError, load_image
 from mner.processing.media.pixels import fit_square
 from mner.processing.posts import as_post
@@ -88,7 +89,7 @@ def test_urls_have_a_size_cap_and_a_timeout(monkeypatch):
     monkeypatch.setattr(images, "MAX_IMAGE_BYTES", 1000)
     with serving(reply) as address:
         for path, cause in {"/large": "limit of 1,000 bytes", "/gone": "404", "/slow": "timed out"}.items():
-            monkeypatch.setattr(images, "URL_TIMEOUT_SECONDS", 0.1 if path == "/slow" else 15)
+            monkeypatch.setattr(downloads, "DOWNLOAD_SECONDS", 0.1 if path == "/slow" else 15)
             with pytest.raises(ImageError, match=cause):
                 load_image(address + path)
 
@@ -210,9 +211,18 @@ def test_the_deadline_and_the_cap_hold_over_redirects(monkeypatch):
     causes = {"/slow": "timed out", "/drip": "timed out", "/away": "limit of 1,000 bytes", "/loop": "redirects more"}
     with speaking(answer) as address:
         for path, cause in causes.items():
-            monkeypatch.setattr(images, "URL_TIMEOUT_SECONDS", 0.3 if cause == "timed out" else 15)
+            monkeypatch.setattr(downloads, "DOWNLOAD_SECONDS", 0.3 if cause == "timed out" else 15)
             with pytest.raises(ImageError, match=cause):
                 load_image(address + path)
+
+
+def test_a_public_url_keeps_its_guard_in_another_process():
+    asked = []
+    with serving(lambda _, path, __: asked.append(path) or (200, {}, encoded(picture()))) as address:
+        guarded = pickle.loads(pickle.dumps(downloads.PublicUrl(f"{address}/guarded")))
+        with pytest.raises(ImageError, match="/guarded': 127.0.0.1 is not a public address"):
+            load_image(guarded)
+        assert (load_image(f"{address}/plain").size, asked) == ((64, 48), ["/plain"])
 
 
 def test_a_data_frames_empty_cells_are_no_image():

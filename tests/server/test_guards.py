@@ -8,7 +8,8 @@ import zlib
 import httpx2
 import pytest
 
-from mner.server import bodies, fetching
+from mner.processing.media import downloads
+from mner.server import bodies
 from support.corpora import picture
 from support.http_server import data_uri, near, png, running
 from support.servers import serving
@@ -36,7 +37,7 @@ def web(monkeypatch):
             raise socket.gaierror("no such host")
         return Web.hosts[host]
 
-    async def answer(request):
+    async def answer(_, request):
         Web.asked.append(request)
         status, headers, body = Web.pages.get(request.url.path, (404, {}, b""))
         if status is None:
@@ -45,9 +46,9 @@ def web(monkeypatch):
             raise httpx2.ConnectError("unreachable")
         return httpx2.Response(status, headers=headers, stream=httpx2.ByteStream(body))
 
-    Web.real_transport = fetching.new_transport
-    monkeypatch.setattr(fetching, "resolve", resolve)
-    monkeypatch.setattr(fetching, "new_transport", lambda: httpx2.MockTransport(answer))
+    Web.real_send = httpx2.AsyncHTTPTransport.handle_async_request
+    monkeypatch.setattr(downloads, "resolve", resolve)
+    monkeypatch.setattr(httpx2.AsyncHTTPTransport, "handle_async_request", answer)
     return Web
 
 
@@ -131,8 +132,8 @@ def test_a_url_is_fetched_from_the_address_that_was_checked(client, ner, web):
 
 def test_a_fetch_over_a_real_socket(client, ner, web, monkeypatch):
     web.hosts["photos.test"] = ["127.0.0.1"]
-    monkeypatch.setattr(fetching, "is_public", lambda address: address == "127.0.0.1")
-    monkeypatch.setattr(fetching, "new_transport", web.real_transport)
+    monkeypatch.setattr(downloads, "is_public", lambda address: address == "127.0.0.1")
+    monkeypatch.setattr(httpx2.AsyncHTTPTransport, "handle_async_request", web.real_send)
     with serving(lambda _, path, __: (200, {}, PHOTO) if path == "/b" else (301, {"Location": "b"}, b"")) as mock:
         reply = with_image(client, mock.replace("127.0.0.1", "photos.test") + "/a")
     assert reply.json() == near(ner(TEXT, image=PHOTO))
@@ -170,25 +171,31 @@ def test_no_private_address_is_fetched_even_after_a_redirect(client, web, addres
     assert [request.headers["Host"] for request in web.asked] == ["photos.test"]
 
 
+def test_an_intranet_is_reached_with_its_flag(ner, web):
+    web.hosts["inside.test"] = ["10.0.0.7"]
+    with running(ner, fetch_urls=True, allow_private_urls=True) as client:
+        assert with_image(client, "http://inside.test/a.png").json() == near(ner(TEXT, image=PHOTO))
+
+
 def test_public_ipv6_is_allowed():
-    assert all(map(fetching.is_public, ["2a00:1::7", f"::ffff:{PUBLIC}", f"64:ff9b::{PUBLIC}"]))
+    assert all(map(downloads.is_public, ["2a00:1::7", f"::ffff:{PUBLIC}", f"64:ff9b::{PUBLIC}"]))
 
 
 @pytest.mark.parametrize(
     ("page", "status", "cause"),
     [
-        ((404, {}, b""), 422, "its host answered 404"),
-        ((302, {"Location": "/b"}, b""), 422, "redirects more than 5 times"),
+        ((404, {}, b""), 422, "HTTP Error 404"),
+        ((302, {"Location": "/b"}, b""), 422, "redirects more than 10 times"),
         ((302, {"Location": "file:///a.png"}, b""), 422, "only http and https"),
         ((302, {"Location": "http://unknown.test/"}, b""), 422, "no such host"),
         ((302, {"Location": "http://photos.test:port/"}, b""), 422, "cannot be read"),
         ((200, {}, PHOTO + bytes(3000)), 413, "bytes in the body and its downloads"),
-        ((None, {}, b""), 422, "the download took over"),
+        ((None, {}, b""), 422, "the download timed out"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_failed_fetch_is_told_its_cause(client, web, page, status, cause, monkeypatch):
-    monkeypatch.setattr(fetching, "FETCH_SECONDS", 15 if page[0] else 0.05)
+    monkeypatch.setattr(downloads, "DOWNLOAD_SECONDS", 15 if page[0] else 0.05)
     web.pages["/b"] = page
     reply = with_image(client, ["http://photos.test/b"] * 2)
     assert (reply.status_code, cause in reply.json()["error"]) == (status, True), reply.text

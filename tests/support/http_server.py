@@ -42,9 +42,9 @@ def metric(client, name):
 
 
 @contextmanager
-def running(ner, api_key=None, fetch_urls=False, **limits):
+def running(ner, api_key=None, fetch_urls=False, allow_private_urls=False, **limits):
     """Yields a client of the server."""
-    app = build_app(ner, Settings(Limits(**limits), api_key, fetch_urls))
+    app = build_app(ner, Settings(Limits(**limits), api_key, fetch_urls, allow_private_urls))
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", loop="asyncio"))
     with socket.socket(proto=socket.IPPROTO_TCP) as bound:
         bound.bind(("127.0.0.1", 0))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from PIL import Image
 
+from ..processing.media.downloads import PublicUrl, fetch
 from ..processing.media.images import FORMATS, is_data_uri, is_url, read_bytes
-from .fetching import fetch
 from .settings import Refusal, Settings, check_limit
 
 
@@ -28,18 +28,19 @@ class Intake:
     """For one request. With `skip`, an image that cannot be read goes on as an empty one, which the pipeline skips."""
 
     def __init__(self, settings: Settings, body_bytes: int, skip: bool) -> None:
-        self.settings, self.held, self.skip = settings, body_bytes, skip
+        self.settings, self.held, self.skip = settings, {"body": body_bytes}, skip
 
-    def _spend(self, size: int) -> None:
-        self.held += size
-        check_limit("bytes in the body and its downloads so far", self.held, self.settings.limits.max_body_bytes)
+    def _hold(self, place: str, size: int) -> None:
+        self.held[place], limit = size, self.settings.limits.max_body_bytes
+        check_limit("bytes in the body and its downloads so far", sum(self.held.values()), limit)
 
     async def _one(self, source: str | bytes, place: str) -> bytes:
         try:
             if isinstance(source, str) and is_url(source):
                 if not self.settings.fetch_urls:
                     raise Refusal(422, "it is a URL, and the server was started without --fetch_urls")
-                source = await fetch(source, self._spend)
+                url = source if self.settings.allow_private_urls else PublicUrl(source)
+                source = await fetch(url, lambda size: self._hold(place, size))
             elif isinstance(source, str) and not is_data_uri(source):
                 raise Refusal(422, "the server opens no paths; send a data URI or upload the file")
             return await asyncio.to_thread(_measured, source, self.settings.limits.max_pixels)

@@ -22,6 +22,7 @@ class Settings:
     limits: Limits = Limits()
     api_key: str | None = field(default=None, repr=False)
     fetch_urls: bool = False
+    allow_private_urls: bool = False
 
 
 class Refusal(Exception):
