@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from ..data.corpora.catalog import BUILDERS, Corpus, load_corpus
+from ..data.corpora.conventions import marks_of
 from ..data.corpora.rows import Row
 from ..data.result_files import write_json_lines
 from ..data.retyping import retype
@@ -55,7 +56,8 @@ def _score_grounder(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[st
 
 
 def _pipeline(args: Namespace, has_images: bool) -> MnerPipeline:
-    options = pipeline_options(args) | {"offsets": "code-points"}  # as the corpora count
+    options = marks_of(args.corpus).options() | pipeline_options(args)
+    options |= {"offsets": "code-points"}  # as the corpora count
     ner = load_pipeline(args.model, images=has_images, **options)
     if args.cache_dir and ner.box_finder is not None and args.backend == "torch":
         regions = CachingRegionFinder(ner.model.grounder, ner.processor.grounder_tokenizer, args.cache_dir)

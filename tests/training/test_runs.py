@@ -143,12 +143,6 @@ def test_spans_that_cannot_be_learned_as_given_are_counted(caplog):
     assert "1 training entities are wider than max_span_width" in caplog.text
 
 
-def test_ignored_handles_take_no_loss():
-    ner = tiny.pipeline()
-    examples = make_examples([text_row("1", "hi @bo", [])], ner.processor, ner.model.config, ignore_handles=True)
-    assert Collator(ner.processor, ner.model.config)(examples)["label_mask"].tolist() == [[[True, True, False]] * 3]
-
-
 def test_examples_take_the_same_memory_for_any_number_of_types():
     def peak(types):
         ner = tiny.pipeline(encoding="joint", queries={f"T{at}": f"query {at}" for at in range(types)})

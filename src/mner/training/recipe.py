@@ -16,6 +16,7 @@ import torch
 import yaml
 from transformers import PreTrainedConfig, TrainingArguments
 
+from ..data.corpora.conventions import Marks, marks_of
 from ..data.text_files import read_lines
 from ..modeling.base_classes import check_choice
 from ..modeling.configuration_mner import MnerConfig
@@ -138,6 +139,10 @@ class Recipe:
     def passes(self) -> Counter[str]:
         """How often an epoch goes through each corpus: as often as it is listed."""
         return Counter([self.run.corpus] if isinstance(self.run.corpus, str) else self.run.corpus)
+
+    def marks(self, corpus: str) -> Marks:
+        marks = marks_of(corpus)
+        return marks._replace(handles=False) if corpus in self.run.ignore_handles_in else marks
 
     def training_arguments(self, metric: str) -> TrainingArguments:
         if not self.trainer.get("output_dir"):

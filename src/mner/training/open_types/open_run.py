@@ -71,7 +71,7 @@ def train_open(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments) -
         processing_class=processor,
         head_learning_rate=run.head_learning_rate,
         tune_threshold=run.tune_thresholds and "threshold" not in recipe.model,
-        ignore_handles_in=[],
+        marks_of=recipe.marks,
         regions_of=None,
     )
     trainer.wording = wording

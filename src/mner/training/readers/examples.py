@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
+from ...data.corpora.conventions import EVERYTHING, Marks
 from ...data.corpora.rows import Row
 from ...modeling.configuration_mner import MnerConfig
 from ...modeling.grounders.grounder_base import Regions, region_inputs
@@ -44,12 +45,13 @@ def _word_spans(row: Row, words: Words, config: MnerConfig, notice: Callable[[st
 
 
 def make_examples(
-    rows: Sequence[Row], processor: MnerProcessor, config: MnerConfig, ignore_handles: bool = False
+    rows: Sequence[Row], processor: MnerProcessor, config: MnerConfig, marks: Marks = EVERYTHING
 ) -> list[Example]:
     examples, counts, first_seen = [], Counter[str](), dict[str, str]()
     for row, (words, token_windows) in zip(rows, processor.prepare([row["text"] for row in rows]), strict=True):
         notices: list[str] = []
         spans = list(_word_spans(row, words, config, notices.append))
+        silent = marks.silent_words(words)
         counts.update(notices)
         first_seen = dict.fromkeys(notices, str(row["source"])) | first_seen
         for token_window in token_windows:
@@ -59,7 +61,7 @@ def make_examples(
                 for type_id, first, last in spans
                 if first < end and last >= start
             ]
-            unknown = [at - start for at in words.handles if start <= at < end] if ignore_handles else []
+            unknown = [at - start for at in silent if start <= at < end]
             examples.append(Example(token_window, inside, unknown, row))
     for notice, count in counts.items():
         logger.warning(f"{count} training entities {NOTICES[notice]} (the first: {first_seen[notice]})")

@@ -9,6 +9,7 @@ from typing import Any
 from transformers import TrainingArguments, set_seed
 
 from ...data.corpora.catalog import Corpus
+from ...data.corpora.conventions import Marks
 from ...data.corpora.rows import Row
 from ...data.row_images import check_images
 from ...hub.builtin.pack import ADAPTER_FOLDER
@@ -61,6 +62,8 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
 
     derived = {"entity_types": splits.entity_types, "nested": any(map(has_nesting, train)), "hide_person_names": True}
     derived |= {"region_size": finder.grounder.region_size} if finder else {}
+    if start is None:  # what no corpus marks is never learned, so the model does not return it
+        derived |= {name: any(getattr(recipe.marks(one), name) for one in splits.train) for name in Marks._fields}
     tunes = run.tune_thresholds and "threshold" not in recipe.model
     if start is not None:
         dev_entities, earlier = sum(len(row["entities"]) for row in dev), start[0].config.threshold
@@ -70,7 +73,7 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
     chance, examples = random.Random(args.seed), list[Example]()
     for name, rows in splits.train.items():
         rows = restyled(rows * (recipe.passes[name] or 1), run.restyle, chance)
-        examples += make_examples(rows, processor, model.config, name in run.ignore_handles_in)
+        examples += make_examples(rows, processor, model.config, recipe.marks(name))
     regions_of = None
     if fusion and finder is not None:
         regions_of = cache_regions(finder, train, dev, processor.visual_prompts, model.config.num_regions, args)
@@ -84,7 +87,7 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         processing_class=processor,
         head_learning_rate=run.head_learning_rate,
         tune_threshold=tunes,
-        ignore_handles_in=run.ignore_handles_in,
+        marks_of=recipe.marks,
         regions_of=regions_of,
         int8=run.int8_training,
     )

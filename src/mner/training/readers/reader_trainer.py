@@ -7,6 +7,7 @@ from typing import Any
 
 from accelerate.utils import gather_object
 
+from ...data.corpora.conventions import Marks
 from ...data.corpora.rows import Row
 from ...evaluation.metrics import span_scores
 from ...evaluation.scoring import marked_in
@@ -31,14 +32,14 @@ class ReaderTrainer(BaseTrainer):
         self,
         *args: Any,
         tune_threshold: bool,
-        ignore_handles_in: list[str],
+        marks_of: Callable[[str], Marks],
         regions_of: Callable[[Row], Regions | None] | None,
         int8: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         self.thresholds = THRESHOLDS if tune_threshold else [self.model.config.threshold]
-        self.ignore_handles_in, self.regions_of, self.int8 = ignore_handles_in, regions_of, int8
+        self.marks_of, self.regions_of, self.int8 = marks_of, regions_of, int8
 
     def frozen_layers_sped_up(self) -> AbstractContextManager[None]:
         if not self.int8:
@@ -57,7 +58,8 @@ class ReaderTrainer(BaseTrainer):
             [as_post(row) for row in rows],
             threshold=self.thresholds[0],
             nested=config.nested,
-            handles=config.handles and corpus not in self.ignore_handles_in,
+            handles=config.handles and self.marks_of(corpus).handles,
+            retweets=config.retweets and self.marks_of(corpus).retweets,
             regions=self.regions_of and [self.regions_of(row) for row in rows],
         )
         named = [[span._asdict() | {"type": config.entity_types[span.type_id]} for span in spans] for spans in found]

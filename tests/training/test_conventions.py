@@ -1,0 +1,52 @@
+import json
+
+import pytest
+
+import mner
+from mner.data.corpora.rows import text_row
+from mner.training.readers.examples import Collator, make_examples
+from mner.training.recipe import load_recipe
+from mner_command import main
+from support import tiny
+from support.corpora import write_json_lines
+
+
+@pytest.mark.parametrize(
+    ("corpus", "silent"),
+    [("twitter2017", []), ("twitter2015", [2, 6]), ("tweebank_ner", [2, 6]), ("posts", [2]), ("own", [2, 6])],
+)
+def test_what_a_corpus_leaves_unmarked_takes_no_loss(corpus, silent):
+    ner, marks = tiny.pipeline(), load_recipe("twitter2017", {"ignore_handles_in": ["own"]}).marks(corpus)
+    examples = make_examples([text_row("1", "RT @bo: hi @dov", [])], ner.processor, ner.model.config, marks)
+    known = Collator(ner.processor, ner.model.config)(examples)["label_mask"][0]
+    assert known.tolist() == [[at not in silent for at in range(7)]] * 3
+
+
+@pytest.mark.slow
+def test_dev_and_score_look_for_no_retweeted_author_in_posts(tmp_path, capsys):
+    checkpoint = str(tmp_path / "model")  # it takes each of a post's seven words for each of three types
+    tiny.pipeline(max_span_width=1, threshold=0.0, nested=True).save_pretrained(checkpoint)
+    post = {"text": "RT @Bo visits Lima today", "entities": [[14, 18, "LOC"]]}
+    for split in ("train", "dev", "test"):
+        write_json_lines(tmp_path / "data" / f"{split}.jsonl", [post | {"text": f"{post['text']} {split[-1]}"}])
+
+    def precision(*flags):
+        capsys.readouterr()
+        main(["score", "--model", checkpoint, "--data_dir", str(tmp_path / "data"), "--json", *flags])
+        return json.loads(capsys.readouterr().out)["precision"]
+
+    def dev_f1(corpus):
+        still = {"learning_rate": 0, "head_learning_rate": 0, "max_steps": 1, "threshold": 0.0, "nested": True}
+        given = {"corpus": corpus, "data_dir": tmp_path / "data", "entity_types": ["PER", "LOC", "ORG"]}
+        return mner.train("own-data", init_from=checkpoint, output_dir=tmp_path / corpus, **still | given)["dev"]["f1"]
+
+    assert precision("--corpus", "posts") == pytest.approx(100 / 18, abs=0.01)
+    assert precision("--corpus", "posts", "--retweets", "true") == precision() == pytest.approx(100 / 21, abs=0.01)
+    assert dev_f1("posts") > dev_f1("own")
+
+
+@pytest.mark.slow
+def test_a_new_model_returns_no_handles_if_none_of_its_corpora_marks_them(quick, tmp_path):
+    mner.train("twitter2015", output_dir=tmp_path, max_steps=1, **quick | {"grounder": "none"})
+    config = mner.MnerConfig.from_pretrained(tmp_path)
+    assert (config.handles, config.retweets) == (False, True)
