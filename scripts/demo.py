@@ -11,6 +11,6 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--port", type=positive, default=7860)
     args = parser.parse_args(arguments)
     with needs_extra("demo"):
-        from ..demo import serve
+        from ..demo.page import serve
     options = pipeline_options(args)
     serve(load_pipeline(args.model, **options), args.port, args.model, options)

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
+from mner.demo import page as demo
 from mner.demo.session import parse_labels
-from mner.jobs import demo
 from mner_command import main
 from support import tiny
 from support.corpora import picture

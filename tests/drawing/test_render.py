@@ -19,15 +19,15 @@ def colours_of(*names, types=None):
     text = ";".join(names)
     places = [found.span() for found in re.finditer("[^;]+", text)]
     page = mner.render(text, [entity(*place, kind) for place, kind in zip(places, types or "X" * 99, strict=False)])
-    return re.findall(r"--colour:(#\w+)", page.body)
+    return re.findall(r"--colour:(#\w+)", str(page))
 
 
 def notes(page):
-    return [re.sub("(<.*?>| )+", " ", note).strip() for note in re.findall('class="note">(.*?)</div>', page.body)]
+    return [re.sub("(<.*?>| )+", " ", note).strip() for note in re.findall('class="note">(.*?)</div>', str(page))]
 
 
 def outline(page):
-    return re.sub(r" style=\S+?\"", "", re.search("<p .*?>(.*)</p>", page.body)[1])
+    return re.sub(r" style=\S+?\"", "", re.search("<p .*?>(.*)</p>", str(page))[1])
 
 
 def test_nested_entities_nest_and_crossing_ones_reopen():
@@ -37,9 +37,9 @@ def test_nested_entities_nest_and_crossing_ones_reopen():
 
 def test_a_box_has_its_entitys_colour_and_place():
     page = mner.render("a b", [entity(0, 1, "X"), entity(2, 3, "X", BOX)], picture())
-    first, second, *_, drawn = re.findall(r"--colour:(#\w+)", page.body)
+    first, second, *_, drawn = re.findall(r"--colour:(#\w+)", str(page))
     assert first != second == drawn
-    assert "left:25.00%;top:25.00%;width:50.00%;height:75.00%" in page.body
+    assert "left:25.00%;top:25.00%;width:50.00%;height:75.00%" in str(page)
     assert re.findall(r'src="(\w+):', str(page)) == ["data"]
 
 
@@ -59,7 +59,7 @@ def test_a_box_shows_its_cue_and_the_rest_are_said_to_be_missing():
     page = mner.render("Acme in Oslo", found, picture())
     assert re.findall('<mark class="(\\w+)"', outline(page)) == ["seen", "unseen"]
     assert notes(page) == ["In the picture: Acme logo, 0.93", "Not found in the picture: Oslo"]
-    assert ">Acme · logo</span>" in page.body
+    assert ">Acme · logo</span>" in str(page)
     assert notes(mner.render("Acme in Oslo", found)) == []
 
 
@@ -70,7 +70,7 @@ def test_a_page_with_nothing_to_show_says_so():
 def test_each_box_is_on_its_own_image_and_an_older_one_on_the_first():
     found = [entity(0, 1, "X", BOX, image_index=2), {"start": 2, "end": 3, "label": "X", "box": BOX, "box_score": 0.5}]
     page = mner.render("a b", found, [picture(), None, picture(size=(128, 96))])
-    boxes = [re.findall(r"left:(\d+).*?>(\w)</span>", figure) for figure in page.body.split("<figure")[1:]]
+    boxes = [re.findall(r"left:(\d+).*?>(\w)</span>", figure) for figure in str(page).split("<figure")[1:]]
     assert boxes == [[("25", "b")], [("12", "a")]]
     assert notes(page) == ["In the pictures: a image 3 b 0.50, image 1"]
     with pytest.raises(ValueError, match="in image 3, and the post has 1"):
@@ -81,8 +81,11 @@ def test_one_thing_has_one_colour_and_one_box():
     full, short, again, firm = colours_of("Elon Musk", "Musk", "ELON MUSK", "Musk", types="PPPO")
     assert full == short == again != firm
     assert len(set(colours_of("Elon Musk", "Musk", "Kimbal Musk"))) == 3
+    assert len(set(colours_of("Inès Okafor", "#InesOkafor", "@ines_okafor"))) == 1
+    found = [entity(0, 11, "P", BOX), entity(12, 23, "P")]
+    assert notes(mner.render("Inès Okafor #InesOkafor", found, picture())) == ["In the picture: Inès Okafor"]
     page = mner.render("Musk, Elon Musk", [entity(0, 4, "P", BOX), entity(6, 15, "P", BOX)], picture())
-    assert re.findall(">([^<]+)</span>", page.body) == ["Elon Musk"]
+    assert re.findall(">([^<]+)</span>", str(page)) == ["Elon Musk"]
 
 
 def test_many_things_have_colours_of_their_own_under_white_letters():
@@ -104,7 +107,7 @@ def test_a_png_has_the_text_beside_the_boxed_photo(tmp_path):
     page.save(tmp_path / "new" / "x.PNG")
     pixels = numpy.array(Image.open(tmp_path / "new" / "x.PNG", formats=["PNG"]))
     text, photo = pixels[:, :600], pixels[:, 600:]
-    seen, unseen = (ImageColor.getrgb(mention.colour) for mention in page.scenes[0].mentions)
+    seen, unseen = (ImageColor.getrgb(mention.colour) for mention in page.posts[0].highlights)
 
     def where(part, colour):
         return numpy.argwhere((part == colour).all(-1))

@@ -1,9 +1,9 @@
-"""A scene as HTML. It takes its text colour and background from the page around it, so it suits any theme."""
+"""A drawn post as HTML. It takes its text colour and background from the page around it, so it suits any theme."""
 
 import base64
 from html import escape
 
-from .scene import Frame, Mention, Photo, Scene
+from .drawn_post import CaptionedBox, DrawnPost, Highlight, Photo
 
 # Notebooks and Gradio colour every element with rules of their own, hence `!important`.
 STYLE = """<style>
@@ -32,40 +32,40 @@ STYLE = """<style>
 NARROWEST = 320
 
 
-def _opening(mention: Mention) -> str:
-    state = {True: ' class="seen"', False: ' class="unseen"', None: ""}[mention.seen]
-    return f'<mark{state} style="--colour:{mention.colour}">'
+def _opening(highlight: Highlight) -> str:
+    state = {True: ' class="seen"', False: ' class="unseen"', None: ""}[highlight.seen]
+    return f'<mark{state} style="--colour:{highlight.colour}">'
 
 
-def _highlighted(scene: Scene) -> str:
+def _highlighted(post: DrawnPost) -> str:
     """Nested entities nest. One that crosses another is closed and opened again at the crossing."""
-    parts, stack = [], list[Mention]()
-    for start, end, covering in scene.stretches():
+    parts, stack = [], list[Highlight]()
+    for start, end, covering in post.stretches():
         opened = set(map(id, stack))
-        for mention in sorted((each for each in covering if id(each) not in opened), key=lambda each: -each.end):
-            parts.append(_opening(mention))
-            stack.append(mention)
-        parts.append(escape(scene.text[start:end]))
-        while any(mention.end == end for mention in stack):
-            mention = stack.pop()
-            parts.append(f"<b>{escape(mention.label)}</b></mark>" if mention.end == end else "</mark>")
+        for highlight in sorted((each for each in covering if id(each) not in opened), key=lambda each: -each.end):
+            parts.append(_opening(highlight))
+            stack.append(highlight)
+        parts.append(escape(post.text[start:end]))
+        while any(highlight.end == end for highlight in stack):
+            highlight = stack.pop()
+            parts.append(f"<b>{escape(highlight.label)}</b></mark>" if highlight.end == end else "</mark>")
     return "".join(parts)
 
 
-def _note(heading: str, mentions: list[Mention]) -> str:
+def _note(heading: str, highlights: list[Highlight]) -> str:
     names = [
         f"{_opening(each)}<bdi>{escape(each.name)}</bdi>{each.evidence and f'<b>{escape(each.evidence)}</b>'}</mark>"
-        for each in mentions
+        for each in highlights
     ]
     return f'<div class="note">{" ".join([heading, *names])}</div>'
 
 
-def _box(frame: Frame) -> str:
-    left, top, right, bottom = frame.corners
+def _box(captioned: CaptionedBox) -> str:
+    left, top, right, bottom = captioned.box
     place = f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}"
     side = " ".join(["above"] * (top > 0.12) + ["leftward"] * (left > 1.1 - right))
-    caption = f'<span class="{side}">{escape(frame.caption)}</span>'
-    return f'<div class="box" style="--colour:{frame.colour};{place}">{caption}</div>'
+    caption = f'<span class="{side}">{escape(captioned.caption)}</span>'
+    return f'<div class="box" style="--colour:{captioned.colour};{place}">{caption}</div>'
 
 
 def _figure(number: int, photo: Photo) -> str:
@@ -73,14 +73,14 @@ def _figure(number: int, photo: Photo) -> str:
         f'<img alt="Image {number} of the post" src="data:image/jpeg;base64,{base64.b64encode(photo.jpeg).decode()}">'
     )
     width = round(photo.size[0] * max(1, NARROWEST / max(photo.size)))
-    return f'<figure style="width:{width}px">{image}{"".join(map(_box, photo.frames))}</figure>'
+    return f'<figure style="width:{width}px">{image}{"".join(map(_box, photo.boxes))}</figure>'
 
 
-def section(scene: Scene) -> str:
-    notes = "".join(_note(*note) for note in scene.notes())
-    figures = "".join(_figure(number, photo) for number, photo in enumerate(scene.photos, 1))
+def section(post: DrawnPost) -> str:
+    notes = "".join(_note(*note) for note in post.notes())
+    figures = "".join(_figure(number, photo) for number, photo in enumerate(post.photos, 1))
     photos = figures and f'<div class="photos">{figures}</div>'
-    return f'<section class="mner"><p dir="auto">{_highlighted(scene)}</p>{notes}{photos}</section>'
+    return f'<section class="mner"><p dir="auto">{_highlighted(post)}</p>{notes}{photos}</section>'
 
 
 def document(body: str) -> str:

@@ -1,4 +1,4 @@
-"""Scenes as one image: each post's text beside or above its boxed photos."""
+"""Drawn posts as one image: each post's text beside or above its boxed photos."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +7,8 @@ from itertools import islice
 
 from PIL import Image, ImageColor, ImageDraw
 
-from .scene import Frame, Mention, Photo, Scene
+from ..processing.entities import Box
+from .drawn_post import CaptionedBox, DrawnPost, Highlight, Photo
 from .typesetting import Word, lines, words
 
 WIDTH, MARGIN, MAX_HEIGHT = 1200, 36, 20_000
@@ -17,52 +18,51 @@ TEXT_SIZE, NOTE_SIZE, CAPTION_SIZE = 30, 21, 21
 LINE_SPACING, PHOTO_HEIGHT = 1.9, 720
 INK, RULE = "#111111", "#dddddd"
 TOO_TALL = f"the picture would be over {MAX_HEIGHT:,} pixels tall; draw fewer or shorter posts, or save it as .html"
-Rectangle = tuple[float, float, float, float]
 
 
-def _tag(text: str, size: int, mentions: Sequence[Mention]) -> Iterator[Word]:
+def _tag(text: str, size: int, highlights: Sequence[Highlight]) -> Iterator[Word]:
     """The small bold words that end a highlight."""
-    for word in words(f" {text} " if text else " ", round(0.6 * size), mentions, bold=True):
+    for word in words(f" {text} " if text else " ", round(0.6 * size), highlights, bold=True):
         yield replace(word, attached=True, is_tag=True)
 
 
-def _text_flow(scene: Scene) -> Iterator[Word]:
-    for start, end, covering in scene.stretches():
-        if any(mention.start == start for mention in covering):
+def _text_flow(post: DrawnPost) -> Iterator[Word]:
+    for start, end, covering in post.stretches():
+        if any(highlight.start == start for highlight in covering):
             yield replace(next(words(" ", 2 * TEXT_SIZE // 3, covering)), text="\N{NO-BREAK SPACE}")
-        for word in words(scene.text[start:end], TEXT_SIZE, covering):
+        for word in words(post.text[start:end], TEXT_SIZE, covering):
             yield replace(word, attached=bool(covering))  # a name that fits on a line is not broken
         for depth in reversed(range(len(covering))):
             if covering[depth].end == end:
                 yield from _tag(covering[depth].label, TEXT_SIZE, covering[: depth + 1])
 
 
-def _note_flow(scene: Scene) -> Iterator[Word]:
-    for heading, mentions in scene.notes():
+def _note_flow(post: DrawnPost) -> Iterator[Word]:
+    for heading, highlights in post.notes():
         yield from words(heading, NOTE_SIZE)
-        for mention in mentions:
+        for highlight in highlights:
             yield from words(" ", NOTE_SIZE)
-            first, *rest = words(" " + " ".join(mention.name.split()), NOTE_SIZE, [mention])
+            first, *rest = words(" " + " ".join(highlight.name.split()), NOTE_SIZE, [highlight])
             yield replace(first, text="\N{NO-BREAK SPACE}")
             yield from (replace(word, attached=True) for word in rest)
-            yield from _tag(mention.evidence, NOTE_SIZE + 4, [mention])
+            yield from _tag(highlight.evidence, NOTE_SIZE + 4, [highlight])
         yield from words("\n", NOTE_SIZE)
 
 
-def _highlight(draw: ImageDraw.ImageDraw, mention: Mention, place: Rectangle) -> None:
+def _highlight(draw: ImageDraw.ImageDraw, highlight: Highlight, place: Box) -> None:
     left, top, right, bottom = place
-    if mention.seen:
-        draw.rounded_rectangle(place, 6, mention.colour, "white")
-    elif mention.seen is None:
-        draw.rounded_rectangle(place, 6, tuple(255 - (255 - part) // 5 for part in ImageColor.getrgb(mention.colour)))
-        draw.rectangle((left, bottom - 2, right, bottom), mention.colour)
+    if highlight.seen:
+        draw.rounded_rectangle(place, 6, highlight.colour, "white")
+    elif highlight.seen is None:
+        draw.rounded_rectangle(place, 6, tuple(255 - (255 - part) // 5 for part in ImageColor.getrgb(highlight.colour)))
+        draw.rectangle((left, bottom - 2, right, bottom), highlight.colour)
     else:
         for x in range(int(left), int(right), 12):
             for y in (top, bottom):
-                draw.line((x, y, min(x + 6, right), y), mention.colour, 2)
+                draw.line((x, y, min(x + 6, right), y), highlight.colour, 2)
         for y in range(int(top), int(bottom), 12):
             for x in (int(left), int(right)):
-                draw.line((x, y, x, min(y + 6, bottom)), mention.colour, 2)
+                draw.line((x, y, x, min(y + 6, bottom)), highlight.colour, 2)
 
 
 def _paragraph(flow: Iterable[Word], size: int, width: int) -> Image.Image:
@@ -72,37 +72,35 @@ def _paragraph(flow: Iterable[Word], size: int, width: int) -> Image.Image:
     draw = ImageDraw.Draw(image)
     for number, row in enumerate(rows):
         middle, lefts = (number + 0.5) * step, [2.0]
-        extents: dict[Mention, tuple[float, float, int]] = {}
+        extents: dict[Highlight, tuple[float, float, int]] = {}
         for word in row:
             lefts.append(lefts[-1] + word.width)
-            for depth, mention in enumerate(word.mentions):
-                extents[mention] = (extents.get(mention, lefts[-2:])[0], lefts[-1], depth)
-        for mention, (left, right, depth) in sorted(extents.items(), key=lambda item: item[1][2]):
+            for depth, highlight in enumerate(word.highlights):
+                extents[highlight] = (extents.get(highlight, lefts[-2:])[0], lefts[-1], depth)
+        for highlight, (left, right, depth) in sorted(extents.items(), key=lambda item: item[1][2]):
             reach = 0.78 * size - 4 * min(depth, 2)
             if right - left > size / 2:  # not the lone space at a line's end
-                _highlight(draw, mention, (left, middle - reach, right, middle + reach))
+                _highlight(draw, highlight, Box(left, middle - reach, right, middle + reach))
         for word, left in zip(row, lefts, strict=False):
-            ink = "white" if any(mention.seen for mention in word.mentions) else INK
+            ink = "white" if any(highlight.seen for highlight in word.highlights) else INK
             draw.text((left, middle + 0.35 * size), word.text, ink, word.font, anchor="ls")
     return image
 
 
-def _overlap(one: Rectangle, other: Rectangle) -> bool:
-    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
-
-
-def _caption(image: Image.Image, frame: Frame, box: Rectangle, taken: list[Rectangle]) -> Rectangle:
+def _caption(image: Image.Image, captioned: CaptionedBox, box: Box, taken: list[Box]) -> Box:
     """Above the box if there is room, else at the first free one of its other edges."""
-    row = next(lines(words(f" {frame.caption} ", CAPTION_SIZE, bold=True), image.width))
+    row = next(lines(words(f" {captioned.caption} ", CAPTION_SIZE, bold=True), image.width))
     width, height = sum(word.width for word in row), 1.5 * CAPTION_SIZE
-    left = max(0, min(box[0], image.width - width))
-    tops = [top for top in (box[1] - height, box[1], box[3], box[3] - height) if 0 <= top <= image.height - height]
-    places = [(left, top, left + width, top + height) for top in tops or [0]]
-    place = next((each for each in places if not any(_overlap(each, other) for other in taken)), places[0])
+    left = max(0, min(box.xmin, image.width - width))
+    tops = [
+        top for top in (box.ymin - height, box.ymin, box.ymax, box.ymax - height) if 0 <= top <= image.height - height
+    ]
+    places = [Box(left, top, left + width, top + height) for top in tops or [0]]
+    place = next((each for each in places if not any(each.shared_area(other) for other in taken)), places[0])
     draw = ImageDraw.Draw(image)
-    draw.rectangle(place, frame.colour)
+    draw.rectangle(place, captioned.colour)
     for word in row:
-        draw.text((left, place[1] + 1.1 * CAPTION_SIZE), word.text, "white", word.font, anchor="ls")
+        draw.text((left, place.ymin + 1.1 * CAPTION_SIZE), word.text, "white", word.font, anchor="ls")
         left += word.width
     return place
 
@@ -111,14 +109,13 @@ def _boxed(photo: Photo, width: int) -> Image.Image:
     scale = min(width / photo.size[0], PHOTO_HEIGHT / photo.size[1])
     size = (max(1, round(scale * photo.size[0])), max(1, round(scale * photo.size[1])))
     image = Image.open(io.BytesIO(photo.jpeg)).resize(size, Image.Resampling.LANCZOS)
-    draw, boxes, taken = ImageDraw.Draw(image), [], list[Rectangle]()
-    for frame in photo.frames:
-        left, top, right, bottom = (share * side for share, side in zip(frame.corners, size * 2, strict=True))
-        boxes.append((left, top, right, bottom))
-        draw.rectangle((left - 1, top - 1, right + 1, bottom + 1), outline="white", width=6)
-        draw.rectangle(boxes[-1], outline=frame.colour, width=4)
-    for frame, box in zip(photo.frames, boxes, strict=True):
-        taken.append(_caption(image, frame, box, taken))
+    draw, taken = ImageDraw.Draw(image), list[Box]()
+    boxes = [captioned.box.scaled(*size) for captioned in photo.boxes]
+    for captioned, box in zip(photo.boxes, boxes, strict=True):
+        draw.rectangle((box.xmin - 1, box.ymin - 1, box.xmax + 1, box.ymax + 1), outline="white", width=6)
+        draw.rectangle(box, outline=captioned.colour, width=4)
+    for captioned, box in zip(photo.boxes, boxes, strict=True):
+        taken.append(_caption(image, captioned, box, taken))
     return image
 
 
@@ -143,22 +140,22 @@ def _stacked(images: Iterable[Image.Image], width: int, gap: int, margin: int = 
     return stack
 
 
-def _rows(scenes: Sequence[Scene]) -> Iterator[Image.Image]:
-    for number, scene in enumerate(scenes):
+def _rows(posts: Sequence[DrawnPost]) -> Iterator[Image.Image]:
+    for number, post in enumerate(posts):
         if number:
             yield Image.new("RGB", (INNER, 2), RULE)
-        beside = len(scene.photos) == 1 and scene.photos[0].size[0] < 1.2 * scene.photos[0].size[1]
+        beside = len(post.photos) == 1 and post.photos[0].size[0] < 1.2 * post.photos[0].size[1]
         width = HALF if beside else INNER
-        parts = (_paragraph(_text_flow(scene), TEXT_SIZE, width), _paragraph(_note_flow(scene), NOTE_SIZE, width))
+        parts = (_paragraph(_text_flow(post), TEXT_SIZE, width), _paragraph(_note_flow(post), NOTE_SIZE, width))
         text = _stacked(parts, width, MARGIN // 2)
         if beside:
-            yield _side_by_side([text, _boxed(scene.photos[0], HALF)])
+            yield _side_by_side([text, _boxed(post.photos[0], HALF)])
             continue
         yield text
-        for first in range(0, len(scene.photos), 2):
-            pair = scene.photos[first : first + 2]
-            yield _side_by_side([_boxed(photo, HALF if len(scene.photos) > 1 else INNER) for photo in pair])
+        for first in range(0, len(post.photos), 2):
+            pair = post.photos[first : first + 2]
+            yield _side_by_side([_boxed(photo, HALF if len(post.photos) > 1 else INNER) for photo in pair])
 
 
-def draw_scenes(scenes: Sequence[Scene]) -> Image.Image:
-    return _stacked(_rows(scenes), INNER, 2 * MARGIN // 3, MARGIN)
+def draw_posts(posts: Sequence[DrawnPost]) -> Image.Image:
+    return _stacked(_rows(posts), INNER, 2 * MARGIN // 3, MARGIN)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..processing.posts import as_post
+from .drawn_post import DrawnPost, drawn_post
 from .markup import STYLE, document, section
-from .scene import Scene, scene_of
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 
@@ -16,23 +16,22 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 class Page:
     """Shows inline in Jupyter. `str(page)` is the whole document."""
 
-    body: str
-    scenes: Sequence[Scene] = field(default=(), repr=False)
+    posts: Sequence[DrawnPost] = field(repr=False)
 
     def _repr_html_(self) -> str:
-        return STYLE + self.body
+        return STYLE + "".join(map(section, self.posts))
 
     def __str__(self) -> str:
-        return document(self.body)
+        return document("".join(map(section, self.posts)))
 
     def save(self, path: str | Path) -> None:
         """An image if the name ends in .png, .jpg or .webp, and otherwise HTML."""
         path = Path(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix.lower() in IMAGE_SUFFIXES:
-            from .raster import draw_scenes  # matplotlib's fonts would slow `import mner`
+            from .raster import draw_posts  # matplotlib's fonts would slow `import mner`
 
-            draw_scenes(self.scenes).save(path)
+            draw_posts(self.posts).save(path)
         else:
             path.write_text(str(self), encoding="utf-8")
 
@@ -42,8 +41,6 @@ def render(posts: Any, entities: Sequence[Any], image: Any = None) -> Page:
     if isinstance(posts, list | tuple):
         if image is not None or len(posts) != len(entities):
             raise ValueError("a list of posts takes one list of entities for each, and carries its images in the posts")
-        scenes = [scene_of(as_post(post), found) for post, found in zip(posts, entities, strict=True)]
-    else:
-        post = as_post(posts)
-        scenes = [scene_of(post if image is None else replace(post, image=image), entities)]
-    return Page("".join(map(section, scenes)), scenes)
+        return Page([drawn_post(as_post(post), found) for post, found in zip(posts, entities, strict=True)])
+    post = as_post(posts)
+    return Page([drawn_post(post if image is None else replace(post, image=image), entities)])

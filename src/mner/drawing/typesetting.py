@@ -12,7 +12,7 @@ from matplotlib import font_manager, get_data_path
 from matplotlib.ft2font import FT2Font
 from PIL import ImageFont
 
-from .scene import Mention
+from .drawn_post import Highlight
 
 FONTS = Path(get_data_path(), "fonts", "ttf")
 REGULAR, BOLD = str(FONTS / "DejaVuSans.ttf"), str(FONTS / "DejaVuSans-Bold.ttf")
@@ -25,7 +25,7 @@ INVISIBLE = regex.compile(r"[\p{Cc}\p{Variation_Selector}]")
 class Word:
     text: str
     font: ImageFont.FreeTypeFont
-    mentions: tuple[Mention, ...] = ()  # those that it lies in, outermost first
+    highlights: tuple[Highlight, ...] = ()  # those that it lies in, outermost first
     attached: bool = False  # it stays on the line of the word before it
     is_tag: bool = False  # it takes the direction of the word before it
 
@@ -59,11 +59,11 @@ def _font(path: str, size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(path, size)
 
 
-def words(text: str, size: int, mentions: Iterable[Mention] = (), bold: bool = False) -> Iterator[Word]:
+def words(text: str, size: int, highlights: Iterable[Highlight] = (), bold: bool = False) -> Iterator[Word]:
     for found in WORD.finditer(text):
         word = "\n" if found[0] in ("\n", "\r", "\r\n") else " " if found[0].isspace() else INVISIBLE.sub("", found[0])
         path = _font_file(max(word + " "), BOLD if bold else REGULAR)
-        yield Word(word, _font(path, size), tuple(mentions))
+        yield Word(word, _font(path, size), tuple(highlights))
 
 
 def _right_to_left(word: Word) -> bool | None:
