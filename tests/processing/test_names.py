@@ -25,10 +25,8 @@ def test_spellings_of_one_name_have_one_key(spellings):
 
 
 def test_marks_that_carry_meaning_keep_names_apart():
-    apart = (
-        "2.5 ml|25 ml|.25 ml|-25 ml|2 - 5 ml|25%|25|F|F#|F++|B&Q|BQ|Rock&regal|Rockal|😀|😡|!!!|..."
+    apart = "2.5 ml|25 ml|.25 ml|-25 ml|2 - 5 ml|25%|25|F|F#|F++|B&Q|BQ|Rock&regal|Rockal|😀|😡|!!!|..."
     apart += "|バス|パス|कल|काल"
-    )
     assert len(set(map(name_key, apart.split("|")))) == len(apart.split("|"))
     assert name_key("dose .25") != name_key("dose 25")
 
