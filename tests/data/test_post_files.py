@@ -67,7 +67,7 @@ def test_other_encodings_need_naming(tmp_path, encoding):
         ("p.tsv", 'id\ttext\n1\t"open\n2\tb\n3\tshut"\n', "line 2: a cell that starts with . runs on to line 4"),
         ("p.tsv", 'id\ttext\n1\t"Yes" he said\n', "line 2: .*--quotes false"),
     ],
-    ids=lambda value: str(value)[:24],
+    ids=lambda value: value[:24] if isinstance(value, str) else "bytes",
 )
 def test_malformed_files_name_the_place(tmp_path, name, content, message):
     with pytest.raises(ValueError, match=f"{name}.*{message}"):

@@ -4,10 +4,11 @@ import pytest
 
 import mner
 from mner.data.corpora.catalog import load_corpus
+from mner.processing.entities import Box
 from mner.processing.queries import TWITTER
 from mner_command import main
 from support import tiny
-from support.corpora import picture, voc
+from support.corpora import COLOURS, picture, voc, write_flickr
 
 
 def run(*arguments):
@@ -33,8 +34,22 @@ def test_score_lists_errors_and_draws_attention(twitter, tmp_path):
 def test_score_grounds_phrases(checkpoint, flickr, capsys):
     assert run("score", "--model", checkpoint, "--corpus", "flickr30k_phrases", "--data_dir", flickr, "--json") == 0
     result = json.loads(capsys.readouterr().out)
-    assert result["phrases"] == 4 and result["recall_at_4"] >= result["accuracy"]
+    assert result["phrases"] == 4
     assert result["baselines"]["whole_image"] == 0 < result["baselines"]["best_fixed_box"]
+
+
+def test_accuracy_counts_the_first_region_and_recall_the_first_four(checkpoint, ner, tmp_path, capsys):
+    """The true box of one image is its first region, of two a later one, and of the last a speck."""
+    folder = write_flickr(tmp_path, count=12)
+    for number, rank in enumerate(["first", "later", "later", "none"], 8):
+        phrase = f"a {list(COLOURS.values())[number % 3]} one"
+        first, *others = (one["box"] for one in ner.ground(folder / "images" / f"{number}.png", phrase, top_k=4))
+        later = min(others, key=lambda box: Box(**box).overlap(Box(**first)))
+        box = {"first": first.values(), "later": later.values(), "none": (0, 0, 1, 1)}[rank]
+        (folder / "Annotations" / f"{number}.xml").write_text(voc([(["1"], list(box))]))
+    assert run("score", "--model", checkpoint, "--corpus", "flickr30k_phrases", "--data_dir", tmp_path, "--json") == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["accuracy"], result["recall_at_4"]) == (25, 75)
 
 
 def test_the_transfer_corpus_copies_phrases_as_queries(parts, flickr, tmp_path):
