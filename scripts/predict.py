@@ -75,7 +75,7 @@ def _file(args: Namespace, path: Path, output: Path) -> int:
     watch, options = _watch_list(args.watch), pipeline_options(args)
     source = PostFile(path, args.text_column, args.encoding, args.header_line, args.quotes, args.sheet)
     images_dir = args.images_dir or (Path() if args.input == PIPE else None)
-    job = FileJob(source, output, args.image_column, args.fetch_urls, images_dir)
+    job = FileJob(source, output, args.image_column or (), args.fetch_urls, images_dir)
     if watch and job.total and not job.image_columns:
         raise ValueError(f"--watch looks at images, and {path} has no column 'image'; name one with --image_column")
     layout = _layout(args, job)
@@ -88,7 +88,7 @@ def _file(args: Namespace, path: Path, output: Path) -> int:
         runner = partial(run_on_ray, model=args.model, options=options, watch=watch, **cluster)
     decisive = {name: value for name, value in options.items() if name not in ("device", "compile", "batch_size")}
     model_id = (model_identity(resolve_model(args.model, options["images"])), decisive, watch)
-    summary = job.run(runner, model_id, args.html and partial(_draw_page, args, job), layout)
+    summary = job.run(runner, model_id, layout, args.html and partial(_draw_page, args, job))
     written = "standard output" if args.output == PIPE else args.output
     config = f" and {layout.config_path}" if isinstance(layout, LabelStudioTasks) else ""
     print(f"Wrote {written}{config}: {summary}", file=sys.stderr)

@@ -17,6 +17,10 @@ def echo(chunks):
     return ([{"entities": [{"word": task.post.text}], "error": task.error} for task in chunk] for chunk in chunks)
 
 
+def run(job, runner=echo):
+    return job.run(runner, "model", job.table())
+
+
 @pytest.fixture
 def job_of(tmp_path):
     def make(records, output="out.jsonl"):
@@ -39,9 +43,9 @@ def test_a_replaced_input_stops_the_job_and_spoils_no_later_one(job_of, tmp_path
     monkeypatch.setattr(file_job, "ROWS_PER_CHUNK", 2)
     posts = [{"text": letter} for letter in "abcd"]
     with pytest.raises(ValueError, match="in.jsonl changed while the job ran"):
-        job_of(posts).run(replacing, "model")
+        run(job_of(posts), replacing)
     assert not (tmp_path / "out.jsonl").exists()
-    job_of(posts).run(echo, "model")
+    run(job_of(posts))
     rows = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert [row["text"] + row["entities"][0]["word"] for row in rows] == ["aa", "bb", "cc", "dd"]
 
@@ -56,7 +60,7 @@ def test_what_a_kill_left_while_writing_is_removed(job_of, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         job_of([{"text": "a"}]).run(echo, "model", layout=Killed())
     left[0].write_text("half")
-    job_of([{"text": "a"}]).run(echo, "model")
+    run(job_of([{"text": "a"}]))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.jsonl", "out.jsonl"]
 
 
@@ -68,13 +72,13 @@ def test_the_lock_is_released_before_its_file_is_deleted(job_of, tmp_path, monke
 
     def refused_meanwhile(chunks):
         with pytest.raises(FileExistsError, match="another job is writing"):
-            job.run(echo, "model")
+            run(job)
         return echo(chunks)
 
     locks, unlink, job = [], Path.unlink, job_of([{"text": "a"}])
     monkeypatch.setattr(file_job, "FileLock", lambda *a, **k: locks.append(FileLock(*a, **k)) or locks[-1])
     monkeypatch.setattr(Path, "unlink", unlink_as_windows_does)
-    assert job.run(refused_meanwhile, "model").rows == 1
+    assert run(job, refused_meanwhile).rows == 1
     assert not (tmp_path / "out.jsonl.lock").exists()
 
 
@@ -88,4 +92,4 @@ def test_a_text_column_that_is_always_empty_gets_a_warning(job_of, caplog):
 @pytest.mark.parametrize("values", [[{}], [[{}]], [1, "a"], [2**70]], ids=str)
 def test_what_parquet_cannot_hold_is_refused_before_tagging(job_of, values):
     with pytest.raises(ValueError, match="in.jsonl: Parquet cannot hold the column 'geo'"):
-        job_of([{"text": "a", "geo": value} for value in values], "out.parquet").run(pytest.fail, "model")
+        run(job_of([{"text": "a", "geo": value} for value in values], "out.parquet"), pytest.fail)

@@ -4,13 +4,11 @@ import json
 import signal
 import tempfile
 from pathlib import Path
-from types import SimpleNamespace
 
 import pyarrow
 import pyarrow.parquet
 import pytest
 
-from mner.jobs import ray_runner
 from mner.scripts import predict as command
 from mner_command import main
 from support import tiny
@@ -218,13 +216,6 @@ def test_a_killed_job_resumes_with_no_row_lost_or_doubled(many, tmp_path, caplog
     whole = read(tmp_path / "whole.jsonl")
     assert read(tmp_path / "resumed.jsonl") == [row | {"entities": about(row["entities"])} for row in whole]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["many.jsonl", "resumed.jsonl", "whole.jsonl"]
-
-
-def test_a_ray_without_the_private_name_is_started_plainly(monkeypatch, caplog):
-    started = []
-    monkeypatch.setattr(ray_runner, "API_SERVER", "json.JSONDecoder.start_api_server")
-    ray_runner._start_local(SimpleNamespace(init=lambda address, **_: started.append(address)), 1)
-    assert started == ["local"] and "starts with its API server" in caplog.text
 
 
 @pytest.mark.slow

@@ -18,7 +18,8 @@ from .timing import peak_megabytes, seconds_of
 
 def _file_job(model: str, backend: str, source: Path) -> dict[str, Any]:
     runner = partial(map, partial(tag_chunk, load_pipeline(model, backend=backend, device="cpu")))
-    seconds = seconds_of(lambda: FileJob(PostFile(source), source.with_name("entities.jsonl")).run(runner, model))
+    output = source.with_name("entities.jsonl")
+    seconds = seconds_of(lambda: (job := FileJob(PostFile(source), output)).run(runner, model, job.table()))
     return {"seconds": seconds, "peak_megabytes": peak_megabytes()}
 
 

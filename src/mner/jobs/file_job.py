@@ -86,7 +86,7 @@ class FileJob:
         self,
         source: PostFile,
         output: Path,
-        image_column: str | Sequence[str] | None = None,
+        image_columns: Sequence[str] = (),
         fetch_urls: bool = False,
         images_dir: Path | None = None,
     ) -> None:
@@ -94,11 +94,10 @@ class FileJob:
         self.source, self.output, self.fetch_urls = source, output, fetch_urls
         self.images_dir = source.path.resolve().parent if images_dir is None else images_dir.resolve()
         self._version = _version_of(source.path)
-        wanted = [image_column] if isinstance(image_column, str) else list(image_column or ())
-        self.total, self.columns, names = source.survey(any("." in name for name in (source.text_column, *wanted)))
+        self.total, self.columns, names = source.survey("." in "".join([source.text_column, *image_columns]))
         self.text_column = source.column(source.text_column, names, "--text_column")
-        usual = [] if wanted else [find_column(source.path, self.columns, "image")]
-        self.image_columns = [source.column(name, names, "--image_column") for name in wanted] + [*filter(None, usual)]
+        usual = [] if image_columns else [find_column(source.path, self.columns, "image")]
+        self.image_columns = [source.column(name, names, "--image_column") for name in image_columns or usual if name]
         texts = (cell(record, self.text_column) for _, record in source.records())
         if self.total and all(text is ABSENT or is_empty_cell(text) for text in texts):
             logger.warning(f"{source.path}: the column {self.text_column!r} is empty in every row; see --text_column")
@@ -150,14 +149,10 @@ class FileJob:
                 progress.update(len(results))
 
     def run(
-        self,
-        runner: Runner,
-        model_id: object,
-        on_finish: Callable[[Journal], None] | None = None,
-        layout: Layout | None = None,
+        self, runner: Runner, model_id: object, layout: Layout, on_finish: Callable[[Journal], None] | None = None
     ) -> Summary:
         """`runner` maps chunks to their results, in order. A journal is only continued under the same `model_id`."""
-        layout, summary = layout or self.table(), Summary()
+        summary = Summary()
         self.output.parent.mkdir(parents=True, exist_ok=True)
         draft = Path(f"{self.output}.draft")  # one name, so that a run removes what a killed one left
         with _only_writer(self.output):

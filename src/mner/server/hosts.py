@@ -5,7 +5,6 @@ import signal
 import socket
 import sys
 import time
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,14 +12,13 @@ import uvicorn
 from fastapi import FastAPI
 
 from ..hub.builtin.assemble import resolve_model
-from ..inference.installed_pipeline import load_pipeline, needs_extra
-from ..jobs.ray_runner import QUIET, _start_local
+from ..inference.installed_pipeline import load_pipeline
+from ..jobs.ray_session import for_actors, ray_session
 from .app import build_app
 from .settings import Settings
 
 RAY_APP, DRAIN_SECONDS = "mner", 600
 LOCAL_RAY = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite the name: bind to loopback
     # On a busy machine Ray's low-priority proxy starts slowly, and Ray then kills it as unhealthy.
     "RAY_worker_niceness": "0",
     "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "60",
@@ -89,22 +87,12 @@ def serve_on_ray(
     model: str, options: dict[str, Any], settings: Settings, host: str, port: int, address: str | None, replicas: int
 ) -> None:
     """Without an address, starts a Ray on this machine's loopback. On a cluster, other apps are left running."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if address is None:
         os.environ.update(LOCAL_RAY | dict(os.environ))
-    with needs_extra("ray"):
-        import ray
-        from ray import serve
-    if Path(model, "config.json").exists():
-        model = str(Path(model).resolve())
-    if address is None:
         resolve_model(model)
         _bind(host, port).close()
-        _start_local(ray, max(replicas, os.cpu_count() or 1))
-    else:
-        ray.init(address, **QUIET)
-    try:
-        resources, stopping = ray.cluster_resources(), list[int]()
+    with ray_session(address, replicas, "serve") as ray:
+        serve, resources, stopping = ray.serve, ray.cluster_resources(), list[int]()
         if str(options.get("device")).startswith("cuda") and resources.get("GPU", 0) < replicas:
             raise ValueError(f"{replicas} replicas need a GPU each, and Ray has {resources.get('GPU', 0):g}")
         try:
@@ -113,12 +101,10 @@ def serve_on_ray(
             raise OSError(f"Ray Serve did not start on {host}, port {port}: {error}") from None
         try:
             share = resources.get("CPU", 1) / replicas
-            _deploy(serve, model, options, settings, replicas, min(4, int(share)) or share)
+            _deploy(serve, for_actors(model), options, settings, replicas, min(4, int(share)) or share)
             signal.signal(signal.SIGTERM, lambda number, _: stopping.append(number))
             _announce(host, port)
             while not stopping:
                 time.sleep(0.1)
         finally:
             serve.delete(RAY_APP)  # waits until the replicas have answered what they accepted
-    finally:
-        ray.shutdown()
