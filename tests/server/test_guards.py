@@ -9,7 +9,7 @@ import httpx2
 import pytest
 
 from mner.processing.media import downloads
-from mner.server import bodies
+from mner.server import gate
 from support.corpora import picture
 from support.http_server import data_uri, near, png, running
 from support.servers import serving
@@ -82,7 +82,7 @@ def test_the_key_guards_all_but_health_and_docs(ner, web):
         ({"inputs": "a" * 5000}, "bytes in the body: 5,0"),
         ({"inputs": ["a"] * 4}, "posts in the request: 4, and the limit is 3"),
         ({"inputs": ["a" * 200] * 2}, "characters in the request"),
-        ({"inputs": "a", "parameters": {"labels": {"image": "a" * 400}}}, "characters in the request"),
+        ({"inputs": "a", "parameters": {"labels": {"a" * 400: None}}}, "characters in the request"),
         ({"inputs": {"text": "a", "image": [data_uri(PHOTO)] * 3}}, "images in the request: 3, and the limit is 2"),
         ({"inputs": {"text": "a", "image": header_only(100, 41)}}, "post 0, image 0: pixels: 4,100, and the limit is"),
         ({"inputs": {"text": "a", "image": header_only(10**5, 10**5)}}, "far over the limit of 4,000"),
@@ -104,7 +104,7 @@ def test_limits(client, body, cause):
     ids=["declared", "streamed", "stalled"],
 )
 def test_a_body_is_refused_before_it_ends(client, rest, status, monkeypatch):
-    monkeypatch.setattr(bodies, "BODY_SECONDS", 0.05 if status == 408 else 60)
+    monkeypatch.setattr(gate, "BODY_SECONDS", 0.05 if status == 408 else 60)
     with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=60) as connection:
         connection.sendall(b"POST /entities HTTP/1.1\r\nHost: here\r\n" + rest)
         assert connection.recv(12) == b"HTTP/1.1 %d" % status

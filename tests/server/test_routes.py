@@ -77,6 +77,8 @@ def test_link_and_spot(linking):
     assert client.post("/spot", data={"names": ["Acme", "Oslo"]}, files={"image": PHOTO}).json() == near(spotted)
     outside = client.post("/link", json={"inputs": {"text": "a", "entities": entities, "image": data_uri(PHOTO)}})
     assert outside.status_code == 422
+    unanswerable = {"text": TEXT, "entities": [entities[0] | {"mine": [float("nan")]}], "image": None}
+    assert "entities.0.mine" in client.post("/link", content=json.dumps({"inputs": unanswerable})).json()["error"]
 
 
 @pytest.mark.parametrize("route", ["", "/entities"])
@@ -91,9 +93,10 @@ def test_hugging_faces_client(client, route):
     ("body", "status", "cause"),
     [
         (b"{", 400, "the body is not JSON"),
-        (b"\xff{}", 400, "the body is not JSON"),
-        (b"[" * 100_000, 400, "the body is not JSON"),
-        (b'{"inputs": "a", "parameters": {"threshold": NaN}}', 400, "NaN is no JSON value"),
+        (b"", 400, "the body is empty"),
+        (b"\xff{}", 400, "cannot be parsed: 'utf-8' codec"),
+        (b"[" * 100_000, 400, "cannot be parsed"),
+        (b'{"inputs": "a", "parameters": {"threshold": NaN}}', 422, "parameters.threshold"),
         (["a"], 422, "must be an object"),
         ({"text": "a"}, 422, "inputs: Field required"),
         ({"inputs": ["a", 5]}, 422, "inputs.1: must be an object"),
@@ -117,9 +120,17 @@ def test_a_bad_request_is_told_its_cause(client, body, status, cause):
 
 
 def test_a_bad_form_or_route_is_told_its_cause(client):
-    assert "accepted: text, image" in client.post("/entities", files={"photo": PHOTO}).json()["error"]
+    forms = {
+        "photo: unknown key": [("photo", PHOTO)],
+        "the form has text twice": [("text", (None, "a")), ("text", (None, "b"))],
+        "parameters: Invalid JSON": [("parameters", (None, "{"))],
+        "parameters.nested: Input should be a valid boolean": [("parameters", (None, '{"nested": 2}'))],
+    }
+    for cause, form in forms.items():
+        reply = client.post("/entities", files=form)
+        assert (reply.status_code, cause in reply.json()["error"]) == (422, True), reply.text
     broken = client.post("/entities", content=b"a", headers={"Content-Type": "multipart/form-data; boundary=b"})
-    assert (broken.status_code, "the form cannot be read" in broken.text) == (400, True)
+    assert (broken.status_code, "the body cannot be parsed" in broken.text) == (400, True)
     assert "/docs" in client.get("/entities").json()["error"]
 
 
@@ -136,7 +147,10 @@ def test_health_metrics_and_docs(client):
     assert metric(client, counter) == before + 1
     document = client.get("/openapi.json")
     schemas, paths = document.json()["components"]["schemas"], document.json()["paths"]
-    assert all("requestBody" in paths[route]["post"] for route in ("/entities", "/link", "/spot"))
+    for route in ("/entities", "/link", "/spot"):
+        assert set(paths[route]["post"]["requestBody"]["content"]) == {"application/json", "multipart/form-data"}
+    assert set(schemas["EntitiesBody"]["properties"]) == {"inputs", "parameters", "options"}
+    assert "inputs" in schemas["EntitiesBody"]["required"]
     assert set(re.findall(r'schemas/([\w-]+)"', document.text)) == set(schemas)
     assert set(schemas["Entity"]["properties"]) == set(post(client, TEXT)[0])
     assert "openapi.json" in client.get("/docs").text

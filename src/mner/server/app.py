@@ -1,88 +1,85 @@
 """The server's routes, as an ASGI app that uvicorn and Ray Serve both run."""
 
-import json
-import logging
-import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import asdict
-from hmac import compare_digest
+from functools import partial
 from importlib.metadata import version
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Form, Request, Response
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
+from starlette.routing import Match
+from starlette.types import Scope
 
 from ..inference.installed_pipeline import MnerPipeline
+from . import schemas
 from .batcher import Batcher
-from .bodies import parse_body, read_body
+from .gate import MULTIPART, Gate, is_form, reply
 from .monitoring import Metrics
-from .openapi import describe
 from .service import Service
 from .settings import Refusal, Settings
 
-logger = logging.getLogger(__name__)
-Method = Callable[[dict[str, Any], int], Awaitable[list[Any]]]
-HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+SUMMARY = "Finds the named entities in a post, and where they are in its image. `GET /health` states the limits."
 
 
-def _reply(content: object, status: int = 200) -> Response:
-    """In ASCII, which can also carry half an emoji."""
-    return Response(json.dumps(content), status, HEADERS.get(status), "application/json")
+class JsonRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        handler = super().get_route_handler()
+
+        async def gated(request: Request) -> Response:
+            return await request.app.state.gate.answer(self.name, handler, request)
+
+        return gated
 
 
-class Gate:
-    """Lets a request in, or refuses it before its body is read, and turns what happens into an answer."""
+class FormRoute(JsonRoute):
+    """Stands before the JSON route of the same path, and takes the forms."""
 
-    def __init__(self, settings: Settings, metrics: Metrics) -> None:
-        self.settings, self.metrics, self.accepted = settings, metrics, 0
-        metrics.queue.set_function(lambda: self.accepted)
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        return super().matches(scope) if is_form(scope) else (Match.NONE, {})
 
-    def check_key(self, request: Request) -> None:
-        scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        wanted = self.settings.api_key
-        if wanted and not (scheme.lower() == "bearer" and compare_digest(key.encode("latin-1"), wanted.encode())):
-            raise Refusal(401, "send the API key in the header `Authorization: Bearer KEY`")
 
-    async def _accept(self, request: Request, method: Method) -> list[Any]:
-        limits = self.settings.limits
-        self.check_key(request)
-        if self.accepted >= limits.max_queue:
-            raise Refusal(503, f"the queue is full, with {limits.max_queue:,} requests; try again")
-        self.accepted += 1
-        try:
-            body = await read_body(request, limits.max_body_bytes)
-            return await method(await parse_body(request, body, limits), len(body))
-        finally:
-            self.accepted -= 1
+def _add_post(app: FastAPI, path: str, method: Any, body_model: Any, form_model: Any, answer_model: Any) -> None:
+    settings = app.state.gate.settings
 
-    def route(self, method: Method) -> Callable[[Request], Awaitable[Response]]:
-        async def answer(request: Request) -> Response:
-            started = time.perf_counter()
-            try:
-                response = _reply(await self._accept(request, method))
-            except Refusal as refusal:
-                response = _reply({"error": str(refusal)}, refusal.status)
-            except ClientDisconnect:
-                response = _reply({"error": "the client left before its body had arrived"}, 400)
-            except Exception:
-                logger.exception(f"/{method.__name__} failed")
-                response = _reply({"error": "the server failed; its log has the cause"}, 500)
-            self.metrics.answered(method.__name__, response.status_code, time.perf_counter() - started)
-            return response
+    async def within_limits(request: Request) -> None:
+        settings.limits.check(await request.json())
 
-        return answer
+    async def from_json(body: body_model, _: Annotated[None, Depends(within_limits)]) -> Response:
+        return reply(await method(body))
+
+    async def from_form(form: Annotated[form_model, Form()], request: Request) -> Response:
+        if len((await request.form()).getlist("text")) > 1:
+            raise Refusal(422, "the form has text twice; send several posts as JSON")
+        settings.limits.check(given := await form.as_body())
+        return reply(await method(body_model.model_validate(given)))
+
+    add = partial(app.router.add_api_route, path, methods=["POST"], name=method.__name__)
+    add(from_form, route_class_override=FormRoute, include_in_schema=False)
+    add(
+        from_json,
+        route_class_override=JsonRoute,
+        include_in_schema=path != "/",
+        description=method.__doc__,
+        response_model=answer_model,
+        responses={status: {"model": schemas.Failure} for status in ("4XX", 503)},
+        dependencies=[Depends(HTTPBearer(auto_error=False))] if settings.api_key else [],
+        openapi_extra={"requestBody": {"content": {MULTIPART: {"schema": form_model.model_json_schema()}}}},
+    )
 
 
 def build_app(ner: MnerPipeline, settings: Settings) -> FastAPI:
-    metrics = Metrics()
+    metrics, form_limits = Metrics(), {"max_part_size": settings.limits.max_body_bytes}
     gate, service = Gate(settings, metrics), Service(ner, settings, Batcher(metrics.batch.observe))
-    app = FastAPI(title="mner", version=version("mner"), redoc_url=None)
-    for method in (service.entities, service.link, service.spot):
-        app.add_api_route(f"/{method.__name__}", gate.route(method), methods=["POST"], name=method.__name__)
-    # Hugging Face's clients post to the address that they are given.
-    app.add_api_route("/", gate.route(service.entities), methods=["POST"], include_in_schema=False)
+    app = FastAPI(title="mner", version=version("mner"), description=SUMMARY, redoc_url=None, form_limits=form_limits)
+    app.state.gate, found = gate, list[schemas.Entity] | list[list[schemas.Entity]]
+    for path in ("/entities", "/"):  # Hugging Face's clients post to the address that they are given
+        _add_post(app, path, service.entities, schemas.EntitiesBody, schemas.EntitiesForm, found)
+    _add_post(app, "/link", service.link, schemas.LinkBody, schemas.LinkForm, list[schemas.Linked])
+    _add_post(app, "/spot", service.spot, schemas.SpotBody, schemas.SpotForm, list[schemas.Spotted])
 
     @app.get("/health", summary="Says that the model is loaded, and states the limits")
     async def health() -> dict[str, Any]:
@@ -95,11 +92,10 @@ def build_app(ner: MnerPipeline, settings: Settings) -> FastAPI:
 
     @app.exception_handler(Refusal)
     async def refused(_: Request, refusal: Refusal) -> Response:
-        return _reply({"error": str(refusal)}, refusal.status)
+        return reply({"error": str(refusal)}, refusal.status)
 
     @app.exception_handler(HTTPException)
     async def no_such_route(_: Request, error: HTTPException) -> Response:
-        return _reply({"error": f"{error.detail}; GET /docs lists the routes"}, error.status_code)
+        return reply({"error": f"{error.detail}; GET /docs lists the routes"}, error.status_code)
 
-    describe(app, settings)
     return app

@@ -27,8 +27,8 @@ def _measured(source: str | bytes, limit: int) -> bytes:
 class Intake:
     """For one request. With `skip`, an image that cannot be read goes on as an empty one, which the pipeline skips."""
 
-    def __init__(self, settings: Settings, body_bytes: int, skip: bool) -> None:
-        self.settings, self.held, self.skip = settings, {"body": body_bytes}, skip
+    def __init__(self, settings: Settings, skip: bool) -> None:
+        self.settings, self.held, self.skip = settings, dict[str, int](), skip
 
     def _hold(self, place: str, size: int) -> None:
         self.held[place], limit = size, self.settings.limits.max_body_bytes
@@ -54,6 +54,7 @@ class Intake:
     async def take(self, posts: Sequence[Sequence[str | bytes]]) -> list[list[bytes] | None]:
         """Each post's images, or None where it has none."""
         check_limit("images in the request", sum(map(len, posts)), self.settings.limits.max_images)
+        self.held["body"] = sum(len(source) for sources in posts for source in sources)
         pending = [
             self._one(source, f"post {number}, image {index}")
             for number, sources in enumerate(posts)

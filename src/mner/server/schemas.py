@@ -1,8 +1,10 @@
 """The bodies of requests and answers. They check what arrives, and describe it in the OpenAPI docs."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from fastapi import UploadFile
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Json, JsonValue, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from ..processing.labels import as_labels
 
@@ -80,7 +82,8 @@ class PostInput(BaseModel):
 
 
 class GivenEntity(BaseModel):
-    model_config = ConfigDict(strict=True, extra="allow")
+    model_config = ConfigDict(strict=True, extra="allow", allow_inf_nan=False)
+    __pydantic_extra__: dict[str, JsonValue]
     start: int
     end: int
     entity_group: str | None = Field(None, description="Its type, which may also be given as `label` or `type`")
@@ -104,6 +107,12 @@ class Body(Strict):
 class EntitiesBody(Body):
     inputs: list[PostInput] = Field(examples=["Grace Hopper joined the US Navy"])
     parameters: EntityParameters | None = None
+    is_list: SkipJsonSchema[bool] = Field(validation_alias="inputs")
+
+    @field_validator("is_list", mode="before")
+    @classmethod
+    def was_list(cls, inputs: object) -> bool:
+        return isinstance(inputs, list)
 
     @field_validator("inputs", mode="before", json_schema_input_type=str | PostInput | list[str | PostInput])
     @classmethod
@@ -120,6 +129,29 @@ class LinkBody(Body):
 class SpotBody(Body):
     inputs: SpotInput
     parameters: Parameters | None = None
+
+
+class Upload(BaseModel, extra="forbid"):
+    """A form holds one input."""
+
+    image: list[UploadFile | str] = []
+    parameters: Json[Any] = None
+
+    async def as_body(self) -> dict[str, Any]:
+        inputs = dict(self) | {"image": [one if isinstance(one, str) else await one.read() for one in self.image]}
+        return {"parameters": inputs.pop("parameters"), "inputs": inputs}
+
+
+class EntitiesForm(Upload):
+    text: str = ""
+
+
+class LinkForm(EntitiesForm):
+    entities: Json[Any]
+
+
+class SpotForm(Upload):
+    names: list[str]
 
 
 class Box(BaseModel):

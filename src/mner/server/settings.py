@@ -16,6 +16,21 @@ class Limits:
     max_pixels: int = field(default=50_000_000, metadata={"help": "of one image"})
     max_queue: int = field(default=128, metadata={"help": "requests accepted and not yet answered"})
 
+    def check(self, body: object) -> None:
+        """Comes before validation, whose cost it bounds. Images aside, each character and each item counts as one."""
+        if isinstance(body, dict) and isinstance(body.get("inputs"), list):
+            check_limit("posts in the request", len(body["inputs"]), self.max_posts)
+        count, pending = 0, [body]
+        while pending:
+            value = pending.pop()
+            count += len(value) if isinstance(value, str | list | dict) else 0
+            check_limit("characters in the request so far", count, self.max_characters)
+            if isinstance(value, dict):
+                pending += [item for key, item in value.items() if key != "image"]
+                pending += value["labels"] if isinstance(value.get("labels"), dict) else []  # their names
+                count += len(value["image"]) if isinstance(value.get("image"), list) else 0
+            pending += value if isinstance(value, list) else []
+
 
 @dataclass(frozen=True)
 class Settings:

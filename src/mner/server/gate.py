@@ -1,0 +1,102 @@
+"""Lets a request in or refuses it, before FastAPI parses it, and turns whatever happens into an answer."""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from hmac import compare_digest
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import Message, Scope
+
+from .monitoring import Metrics
+from .settings import BODY_SECONDS, Refusal, Settings, check_limit
+
+logger = logging.getLogger(__name__)
+Handler = Callable[[Request], Awaitable[Response]]
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+CAUSES = {"extra_forbidden": "unknown key", "model_attributes_type": "must be an object"}
+MULTIPART = "multipart/form-data"
+
+
+def is_form(scope: Scope) -> bool:
+    return Headers(scope=scope).get("content-type", "").lower().startswith(MULTIPART)
+
+
+def reply(content: object, status: int = 200) -> Response:
+    """In ASCII, which can also carry half an emoji."""
+    return Response(json.dumps(content), status, HEADERS.get(status), "application/json")
+
+
+def _invalid(error: RequestValidationError | ValidationError) -> Response:
+    """Names the place, and never repeats the value, which may be a whole image."""
+    first = error.errors()[0]
+    place = ".".join(str(part)[:40] for part in first["loc"]).removeprefix("body.")
+    if first["type"] == "json_invalid" and place.isdigit():
+        return reply({"error": f"the body is not JSON at character {place}: {first['ctx']['error']}"}, 400)
+    return reply({"error": f"{place}: {CAUSES.get(first['type'], first['msg']).removeprefix('Value error, ')}"}, 422)
+
+
+class Gate:
+    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+        self.settings, self.limits, self.metrics, self.accepted = settings, settings.limits, metrics, 0
+        metrics.queue.set_function(lambda: self.accepted)
+
+    def check_key(self, request: Request) -> None:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        wanted = self.settings.api_key
+        if wanted and not (scheme.lower() == "bearer" and compare_digest(key.encode("latin-1"), wanted.encode())):
+            raise Refusal(401, "send the API key in the header `Authorization: Bearer KEY`")
+
+    async def _read(self, request: Request) -> Request:
+        """The same request, with its whole body at hand."""
+        check_limit("bytes in the body", int(request.headers.get("content-length", 0)), self.limits.max_body_bytes)
+        body = bytearray()
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                async for chunk in request.stream():
+                    body += chunk
+                    check_limit("bytes in the body so far", len(body), self.limits.max_body_bytes)
+        except TimeoutError:
+            raise Refusal(408, f"the body did not arrive within {BODY_SECONDS} seconds") from None
+        if not body:
+            raise Refusal(400, "the body is empty")
+        if not is_form(request.scope):  # `fetch` calls its JSON text/plain, and `curl -d` a form
+            MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+        whole = asyncio.Queue[Message]()
+        whole.put_nowait({"type": "http.request", "body": bytes(body)})
+        return Request(request.scope, whole.get)
+
+    async def _accept(self, handler: Handler, request: Request) -> Response:
+        self.check_key(request)
+        if self.accepted >= self.limits.max_queue:
+            raise Refusal(503, f"the queue is full, with {self.limits.max_queue:,} requests; try again")
+        self.accepted += 1
+        try:
+            return await handler(await self._read(request))
+        finally:
+            self.accepted -= 1
+
+    async def answer(self, route: str, handler: Handler, request: Request) -> Response:
+        started = time.perf_counter()
+        try:
+            response = await self._accept(handler, request)
+        except Refusal as refusal:
+            response = reply({"error": str(refusal)}, refusal.status)
+        except HTTPException as error:
+            response = reply({"error": f"the body cannot be parsed: {error.__cause__ or error.detail}"}, 400)
+        except (RequestValidationError, ValidationError) as error:
+            response = _invalid(error)
+        except ClientDisconnect:
+            response = reply({"error": "the client left before its body had arrived"}, 400)
+        except Exception:
+            logger.exception(f"/{route} failed")
+            response = reply({"error": "the server failed; its log has the cause"}, 500)
+        self.metrics.answered(route, response.status_code, time.perf_counter() - started)
+        return response
