@@ -5,30 +5,31 @@ from argparse import ArgumentParser, Namespace
 from itertools import islice
 from pathlib import Path
 
+from ..data.post_files import PostFile
 from ..data.tables.cells import find_column, nested_names
 from ..jobs.file_job import check_not_input
 from ..processing.text.code_units import encodable
-from ..reports.counts import Counts, count_names, write_counts
+from ..reports.aliases import read_aliases
+from ..reports.counts import Counts, write_counts
 from ..reports.report_page import PostColumns, write_report_page
 from ..reports.tagged_files import TaggedFile
-from ..reports.variants import read_aliases
 from .flags import ending_in, positive
 
 ROWS_FOR_COLUMNS = 10_000
 
 
 def _post_columns(args: Namespace, file: TaggedFile) -> PostColumns:
-    records = (record for _, record in islice(file.source.records(), ROWS_FOR_COLUMNS))
+    records = (record for _, record in islice(file.table.records(), ROWS_FOR_COLUMNS))
     names = list(dict.fromkeys(name for record in records for name in nested_names(record)))
-    text = file.source.column(args.text_column, names, "--text_column")
-    images = [file.source.column(name, names, "--image_column") for name in args.image_column or ()]
+    text = PostFile(args.file).column(args.text_column, names, "--text_column")
+    images = [PostFile(args.file).column(name, names, "--image_column") for name in args.image_column or ()]
     images = images or [find_column(args.file, names, "image") or "image"]
     return PostColumns(text, images, args.images_dir or args.file.parent, args.fetch_urls)
 
 
 def _table(counts: Counts, top: int) -> str:
     rows = [
-        (f"{name.posts:,}", f"{name.seen:,}", name.type, " ".join(name.name.split())) for name in counts.ranked()[:top]
+        (f"{name.posts:,}", f"{name.seen:,}", name.type, " ".join(name.name.split())) for name in counts.ranked[:top]
     ]
     lines = [
         f"{posts:>8} {seen:>8}  {kind:8} {name}"
@@ -54,11 +55,11 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
         check_not_input(path, args.file, args.aliases)
     file, aliases = TaggedFile(args.file), read_aliases(args.aliases) if args.aliases else {}
     columns = _post_columns(args, file) if args.html else None
-    counts = count_names(file, aliases)
+    counts = Counts(file, aliases)
     if args.output:
-        write_counts(args.output, counts, with_bom=file.source.format == "csv" and file.source.is_from_excel())
+        write_counts(args.output, counts)
     if columns is not None:
         write_report_page(args.html, file, counts, columns, args.top)
     print(_table(counts, args.top))
     written = f"Wrote {' and '.join(map(str, outputs))}: " if outputs else ""
-    print(f"{written}{counts.posts:,} posts, {len(counts.ranked()):,} names", file=sys.stderr)
+    print(f"{written}{counts.posts:,} posts, {len(counts.ranked):,} names", file=sys.stderr)

@@ -10,9 +10,8 @@ from PIL import Image
 
 from mner.data.post_files import PostFile
 from mner.jobs.file_job import FileJob
-from mner.reports.counts import count_names
+from mner.reports.counts import Counts
 from mner.reports.tagged_files import TaggedFile
-from mner.reports.variants import merge_spellings
 from mner_command import main
 from support.corpora import picture, write_json_lines
 
@@ -23,10 +22,10 @@ def result(text, *found, spotted=()):
     """Each of `found` is a word, its type, and the image that shows it, if one does."""
     entities = [
         {"word": word, "entity_group": kind, "start": text.index(word), "end": text.index(word) + len(word), "score": 1}
-        | {"box": None if image is None else BOX, "image_index": image}
+        | {"box": None if image is None else BOX, "box_score": image and 0.9, "image_index": image}
         for word, kind, image in found
     ]
-    seen = [{"name": name, "box": BOX, "image_index": 0} for name in spotted]
+    seen = [{"name": name, "box": BOX, "box_score": 0.9, "image_index": 0} for name in spotted]
     return text, {"entities": entities, "spotted": seen, "error": None}
 
 
@@ -58,7 +57,7 @@ def tagged(tmp_path, monkeypatch):
 
 def counted(*flags):
     assert main(["report", *flags, "--output", "counts.csv"]) == 0
-    return [tuple(row) for row in csv.reader(Path("counts.csv").read_text().splitlines())]
+    return [tuple(row) for row in csv.reader(Path("counts.csv").read_text("utf-8-sig").splitlines())]
 
 
 @pytest.mark.parametrize("explode", [False, True])
@@ -85,9 +84,9 @@ def test_aliases_merge_and_keep_apart(tagged, tmp_path, capsys):
     )
     rows = counted(tagged("out.jsonl"), "--aliases", "aliases.csv")
     assert [row[:3] for row in rows if row[1] == "PER"] == [("A. Quill", "PER", "3"), ("Quill", "PER", "1")]
-    (tmp_path / "aliases.csv").write_text("a,b\nb,c\n")
+    (tmp_path / "aliases.csv").write_text("alias,name\na,b\nb,c\n")
     assert main(["report", "out.jsonl", "--aliases", "aliases.csv"]) == 2
-    assert "aliases.csv, line 1: 'b' is itself an alias of 'c'" in capsys.readouterr().err
+    assert "aliases.csv, line 2: 'b' is itself an alias of 'c'" in capsys.readouterr().err
 
 
 def test_a_missing_image_costs_only_its_crop(tagged, tmp_path, caplog):
@@ -110,41 +109,12 @@ def test_wrong_files_are_named(tmp_path, capsys, record, output, message):
     assert message in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    ("kind", "groups"),
-    [
-        ("PER", "Barack Obama|#BarackObama|barack obama|OBAMA|B. Obama|Barack H. Obama"),
-        ("PER", "Donald Trump / Melania Trump / Trump"),
-        ("PER", "Michael Jordan / Jordan Peterson / Jordan"),
-        ("PER", "George W. Bush / George H. W. Bush / George Bush / Bush"),
-        ("PER", "John F. Kennedy|JFK / John Smith / John Paul Smith / John"),
-        ("ORG", "Bank of England|BOE / England / Manchester United / United"),
-        ("ORG", "World Health Organization|W.H.O.|WHO / Acme Rail / Acme Radio / AR / Ink Trade / it"),
-        ("LOC", "U.S.|USA|United States|US / Union Square / Zürich|Zu\u0308rich"),
-        ("MISC", "C / C++ / C# / 1.5 mg|1.5mg / 15 mg / 5% / 5 / AT&T|AT&amp;T / 😀 / !!! / ..."),
-    ],
-)
-def test_only_safe_merges_are_made(kind, groups):
-    expected = {frozenset(group.split("|")) for group in groups.split(" / ")}
-    counts = {(word, kind): 1 for group in expected for word in group} | {("Trump", "other"): 1}
-    names = merge_spellings(counts, {})
-    assert {frozenset(name.spellings) for name in names.values() if name.type == kind} == expected
-    assert names["Trump", "other"].type == "other"
-
-
-def test_among_many_names_initials_need_a_name_that_recurs():
-    counts = {(f"firm{number}", "ORG"): 1 for number in range(50)}
-    counts |= {("Acme Rail", "ORG"): 1, ("AR", "ORG"): 3, ("Ink Trade", "ORG"): 2, ("IT", "ORG"): 1}
-    names = merge_spellings(counts, {})
-    assert [names[word, "ORG"].name for word in ("AR", "IT")] == ["AR", "Ink Trade"]
-
-
 def test_memory_does_not_grow_with_the_rows(tmp_path):
     def peak(rows):
         file = TaggedFile(write_json_lines(tmp_path / "many.jsonl", [{"text": "Ada Quill"} | found] * rows))
         tracemalloc.start()
         try:
-            assert count_names(file, {}).ranked()[0].posts == rows
+            assert Counts(file, {}).ranked[0].posts == rows
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

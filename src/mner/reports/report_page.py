@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ..data.pages import Mark, jpeg_uri, marked_text, save_page
 from ..data.tables.cells import cell, images_in
+from ..processing.entities import Entity
 from ..processing.media.images import ImageError, is_url, load_image
-from .counts import Counts
-from .tagged_files import Mention, TaggedFile, TaggedPost
-from .variants import Name
+from .counts import Counts, Name
+from .tagged_files import UNTYPED, TaggedFile, TaggedPost
 
 logger = logging.getLogger(__name__)
 POSTS_PER_NAME = 8
@@ -50,22 +50,20 @@ def _examples(file: TaggedFile, counts: Counts, names: Sequence[Name]) -> dict[N
     """Each name's first posts with a box, and its first without one."""
     found: dict[Name, tuple[list[TaggedPost], list[TaggedPost]]] = {name: ([], []) for name in names}
     for post in file.posts():
-        for name in found.keys() & map(counts.name_of, post.mentions):
-            own = [mention for mention in post.mentions if counts.name_of(mention) is name]
-            posts = found[name][not any(mention.box for mention in own)]
-            if len(posts) < POSTS_PER_NAME:
+        for name, own in counts.names_in(post).items():
+            if name in found and len(posts := found[name][not any(one.sightings for one in own)]) < POSTS_PER_NAME:
                 posts.append(TaggedPost(post.place, post.record, own))
     return {name: (boxed + plain)[:POSTS_PER_NAME] for name, (boxed, plain) in found.items()}
 
 
-def _crop(post: TaggedPost, mention: Mention, columns: PostColumns) -> str:
+def _crop(post: TaggedPost, mention: Entity, columns: PostColumns) -> str:
     images = images_in([cell(post.record, column) for column in columns.images], columns.folder)
-    if mention.box is None or not 0 <= mention.image_index < len(images):
+    if not 0 <= mention.sightings[0].image_index < len(images):
         raise ImageError("the row names no such image")
-    if is_url(image := images[mention.image_index]) and not columns.fetch_urls:
+    if is_url(image := images[mention.sightings[0].image_index]) and not columns.fetch_urls:
         raise ImageError("the image is a URL; add --fetch_urls to download it")
     picture = load_image(image, DECODED_SIDE)
-    left, top, right, bottom = mention.box
+    left, top, right, bottom = mention.sightings[0].box
     if not (0 <= left < right <= picture.size[0] and 0 <= top < bottom <= picture.size[1]):
         raise ImageError("the box lies outside the image, so that is not the image that was tagged")
     scale = picture.image.width / picture.size[0]
@@ -73,7 +71,7 @@ def _crop(post: TaggedPost, mention: Mention, columns: PostColumns) -> str:
     return f'<img alt="The box of {escape(mention.word)}" src="{jpeg_uri(crop, CROP_SIDE)}">'
 
 
-def _marks(text: str, mentions: Sequence[Mention]) -> list[Mark]:
+def _marks(text: str, mentions: Sequence[Entity]) -> list[Mark]:
     """A CSV's apostrophe and UTF-16 offsets both put a start too late, so the word is sought backwards from it."""
     starts = [(text.rfind(one.word, 0, one.start + len(one.word)), one) for one in mentions if one.start is not None]
     return [(start, start + len(mention.word), "name", "") for start, mention in starts[:3] if start >= 0]
@@ -81,14 +79,14 @@ def _marks(text: str, mentions: Sequence[Mention]) -> list[Mark]:
 
 def _article(post: TaggedPost, columns: PostColumns, faults: list[str]) -> str:
     text, note, crop = cell(post.record, columns.text), post.place, ""
-    if boxed := next((mention for mention in post.mentions if mention.box), None):
-        note += ", spotted by the watch list" * (boxed.type is None)
+    if boxed := next((mention for mention in post.entities if mention.sightings), None):
+        note += ", spotted by the watch list" * (boxed.type == UNTYPED)
         try:
             crop = _crop(post, boxed, columns)
         except ImageError as error:
             faults.append(f"{post.place}: {error}")
             note += ", with a box in an image that could not be read"
-    shown = marked_text(text, _marks(text, post.mentions)) if isinstance(text, str) else ""
+    shown = marked_text(text, _marks(text, post.entities)) if isinstance(text, str) else ""
     return f'<article>{crop}<p><span dir="auto">{shown}</span><small>{note}</small></p></article>'
 
 
@@ -118,7 +116,7 @@ def _heading(name: Name, anchor: str) -> str:
 
 
 def write_report_page(path: Path, file: TaggedFile, counts: Counts, columns: PostColumns, top: int) -> None:
-    ranked, types = counts.ranked(), defaultdict[str, list[Name]](list)
+    ranked, types = counts.ranked, defaultdict[str, list[Name]](list)
     for name in ranked:
         if len(types[name.type]) < top or name.spotted:
             types[name.type].append(name)
@@ -136,7 +134,7 @@ def write_report_page(path: Path, file: TaggedFile, counts: Counts, columns: Pos
     ]
     for name, posts in _examples(file, counts, list(anchors)).items():
         body += [_heading(name, anchors[name]), *(_article(post, columns, faults) for post in posts)]
-    save_page(path, f"Names in {file.source.path.name}", "".join(body), STYLE)
+    save_page(path, f"Names in {file.path.name}", "".join(body), STYLE)
     if faults:
         logger.warning(
             f"{len(faults)} boxes are not shown; see --images_dir and --image_column. The first: {faults[0]}"

@@ -1,103 +1,102 @@
 """Reads back what `mner predict` wrote: a row a post, or a row an entity."""
 
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..data.post_files import PostFile
 from ..data.result_files import without_apostrophe
-from ..data.result_tables import CORNERS, OURS
-from ..data.tables.cells import Record
-from ..data.tables.delimited import DELIMITERS, delimited_rows
+from ..data.result_tables import OURS
+from ..data.table_files import TableFile
+from ..data.tables.cells import Record, no_such_column
+from ..hub.migrations import migrate_entity
+from ..processing.entities import Box, Entity, Sighting
 from ..processing.posts import is_empty_cell
 
-
-@dataclass
-class Mention:
-    word: str
-    type: str | None  # None for a name that the watch list found in the image
-    start: int | None
-    box: tuple[float, ...] | None
-    image_index: int
+UNTYPED = ""  # the type of a name that the watch list found
+LAYOUTS = ("entities", "entity_group")  # the column that tells a row a post from a row an entity
+_PREFIXES = re.compile(f"^(?:{OURS})+")
 
 
 @dataclass
 class TaggedPost:
     place: str
     record: Record
-    mentions: list[Mention]
+    entities: list[Entity]
 
 
-def _ours(record: Record, name: str) -> Any:
-    """Our column, which has the prefix once more than any of the input's own."""
-    while OURS + name in record:
-        name = OURS + name
-    return record.get(name)
+class _Row(NamedTuple):
+    place: str
+    record: Record
+    ours: Record
+
+
+def _ours(record: Record) -> Record:
+    """Our columns by their plain names. They follow the input's own, and have a prefix if it has such a name too."""
+    ours: Record = {}
+    for column, value in record.items():
+        if (name := _PREFIXES.sub("", column)) in LAYOUTS:
+            for earlier in (*LAYOUTS, "spotted", "error"):
+                ours.pop(earlier, None)
+        ours[name] = value
+    return ours
 
 
 def _whole(value: Any) -> int | None:
     return None if is_empty_cell(value) else int(float(value))
 
 
-def _mention(word: Any, kind: Any, start: Any, corners: Sequence[Any], image_index: Any) -> Mention:
-    if not isinstance(word, str) or not isinstance(kind, str | None):
+def _entity(word: Any, kind: Any, stored: Record) -> Entity:
+    """With its best sighting only."""
+    if not isinstance(word, str) or not isinstance(kind, str):
         raise TypeError(f"the name {word!r} or its type {kind!r} is not text")
-    box = None if any(map(is_empty_cell, corners)) else tuple(map(float, corners))
-    return Mention(word, kind, _whole(start), box, _whole(image_index) or 0)
+    stored, sightings = migrate_entity(stored), []
+    if box := stored.get("box"):
+        corners = Box(*(float(box[corner]) for corner in Box._fields))
+        sightings.append(
+            Sighting(corners, stored.get("box_score", 1.0), stored["box_cue"], int(float(stored["image_index"])))
+        )
+    return Entity(kind, word, _whole(stored.get("start")), _whole(stored.get("end")), sightings=tuple(sightings))
 
 
-def _listed(record: Record) -> Iterator[Mention]:
-    for column, word in (("entities", "word"), ("spotted", "name")):
-        items = _ours(record, column)
-        if column == "spotted" and not (isinstance(items, list) or str(items).startswith("[{")):
-            return  # the job had no watch list, and any such column is the input's own
-        for item in json.loads(items) if isinstance(items, str) else items:
-            corners = [(item.get("box") or {}).get(corner) for corner in CORNERS]
-            kind = item["entity_group"] if column == "entities" else None
-            yield _mention(item[word], kind, item.get("start"), corners, item.get("image_index"))
+def _listed(ours: Record) -> Iterator[Entity]:
+    def items(cell: Any) -> Any:
+        return json.loads(cell) if isinstance(cell, str) else cell
+
+    yield from (_entity(item["word"], item["entity_group"], item) for item in items(ours["entities"]))
+    yield from (_entity(item["name"], UNTYPED, item) for item in items(ours.get("spotted") or []))
 
 
-def _exploded(record: Record) -> Iterator[Mention]:
-    if not is_empty_cell(word := _ours(record, "word")):
-        corners, kind = [_ours(record, corner) for corner in CORNERS], _ours(record, "entity_group") or None
-        yield _mention(word, kind, _ours(record, "start"), corners, _ours(record, "image_index"))
+def _exploded(ours: Record) -> Iterator[Entity]:
+    if not is_empty_cell(word := ours["word"]):
+        box = None if is_empty_cell(ours["xmin"]) else {corner: ours[corner] for corner in Box._fields}
+        yield _entity(word, ours["entity_group"] or UNTYPED, ours | {"box": box})
 
 
 class TaggedFile:
     def __init__(self, path: Path) -> None:
-        self.source = PostFile(path, "entities", quotes=True)
-        if self.source.format == "csv":  # the text column may have any name, so the header is known by ours
-            rows = (
-                next(delimited_rows(path, self.source.encoding, mark, True, False), (1, [""])) for mark in DELIMITERS
-            )
-            self.source.header_line, header = max(rows, key=lambda row: len(row[1]))
-            self.source.text_column = header[-1]
+        self.path, self.table = path, TableFile(path, LAYOUTS, quotes=True)
 
-    def _records(self) -> Iterator[tuple[str, Record]]:
-        for place, record in self.source.records():
-            if self.source.format == "csv":
+    def _rows(self) -> Iterator[_Row]:
+        for place, record in self.table.records():
+            if self.table.format == "csv":
                 record = {without_apostrophe(key): without_apostrophe(value) for key, value in record.items()}
-            if "entities" not in record and not record.keys() >= {"post", "entity_group", "word"}:
-                found = ", ".join(repr(column[:40]) for column in list(record)[:30])
-                raise ValueError(
-                    f"{self.source.path}, {place} has no column 'entities'; it has {found or 'none'}. "
-                    "Give a file that `mner predict` wrote"
-                )
-            yield place, record
+            if "entities" not in (ours := _ours(record)) and not ours.keys() >= {"post", "entity_group"}:
+                cause = no_such_column(f"{self.path}, {place}", ["entities"], list(record))
+                raise ValueError(f"{cause}. Give a file that `mner predict` wrote")
+            yield _Row(place, record, ours)
+
+    def _entities(self, row: _Row) -> list[Entity]:
+        try:
+            return list(_listed(row.ours) if "entities" in row.ours else _exploded(row.ours))
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+            cause = f"the key {error} is missing" if isinstance(error, KeyError) else error
+            raise ValueError(f"{self.path}, {row.place}: these are not mner's entities: {cause}") from error
 
     def posts(self) -> Iterator[TaggedPost]:
-        def post_of(row: tuple[str, Record]) -> object:
-            return (_ours(row[1], "post"),) if row[1].keys() >= {"post", "entity_group", "word", "xmin"} else row[0]
-
-        for key, group in groupby(self._records(), post_of):
-            rows, mentions = list(group), list[Mention]()
-            for place, record in rows:
-                try:
-                    mentions += _exploded(record) if isinstance(key, tuple) else _listed(record)
-                except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-                    cause = f"the key {error} is missing" if isinstance(error, KeyError) else error
-                    raise ValueError(f"{self.source.path}, {place}: these are not mner's entities: {cause}") from error
-            yield TaggedPost(*rows[0], mentions)
+        for _, group in groupby(self._rows(), lambda row: row.place if "entities" in row.ours else row.ours["post"]):
+            first, *_ = rows = list(group)
+            yield TaggedPost(first.place, first.record, [entity for row in rows for entity in self._entities(row)])
