@@ -5,61 +5,79 @@ from argparse import ArgumentParser, Namespace
 from itertools import islice
 from pathlib import Path
 
+from ..data.overwriting import OutputGuard
 from ..data.post_files import PostFile
 from ..data.tables.cells import find_column, nested_names
-from ..jobs.file_job import check_not_input
-from ..processing.text.code_units import encodable
 from ..reports.aliases import read_aliases
 from ..reports.counts import Counts, write_counts
-from ..reports.report_page import PostColumns, write_report_page
+from ..reports.crops import RowImages
+from ..reports.report_page import write_report_page
 from ..reports.tagged_files import TaggedFile
 from .flags import ending_in, positive
 
 ROWS_FOR_COLUMNS = 10_000
 
 
-def _post_columns(args: Namespace, file: TaggedFile) -> PostColumns:
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
+def _post_columns(args: Namespace, file: TaggedFile) -> tuple[str, RowImages]:
     records = (record for _, record in islice(file.table.records(), ROWS_FOR_COLUMNS))
-    names = list(dict.fromkeys(name for record in records for name in nested_names(record)))
-    text = PostFile(args.file).column(args.text_column, names, "--text_column")
-    images = [PostFile(args.file).column(name, names, "--image_column") for name in args.image_column or ()]
+    names, column = (
+        list(dict.fromkeys(name for one in records for name in nested_names(one))),
+        PostFile(args.file).column,
+    )
+    images = [column(name, names, "--image_column") for name in args.image_column or ()]
     images = images or [find_column(args.file, names, "image") or "image"]
-    return PostColumns(text, images, args.images_dir or args.file.parent, args.fetch_urls)
+    where = RowImages(images, args.images_dir or args.file.parent, args.fetch_urls, args.allow_private_urls)
+    return column(args.text_column, names, "--text_column"), where
 
 
-def _table(counts: Counts, top: int) -> str:
+def _table(counts: Counts, top: int) -> list[str]:
     rows = [
-        (f"{name.posts:,}", f"{name.seen:,}", name.type, " ".join(name.name.split())) for name in counts.ranked[:top]
+        (f"{name.posts:,}", f"{name.seen:,}", f"{name.only_seen:,}", name.type, " ".join(name.name.split()))
+        for name in counts.ranked[:top]
     ]
     lines = [
-        f"{posts:>8} {seen:>8}  {kind:8} {name}"
-        for posts, seen, kind, name in [("posts", "seen", "type", "name"), *rows]
+        f"{posts:>8} {seen:>8} {only_seen:>10}  {kind:8} {name}"
+        for posts, seen, only_seen, kind, name in [("posts", "seen", "only_seen", "type", "name"), *rows]
     ]
-    return "\n".join("".join(filter(str.isprintable, encodable(line))) for line in lines)
+    return lines + [f"The top {top:,} of {len(counts.ranked):,} names; --top gives more"] * (len(counts.ranked) > top)
 
 
-def run(parser: ArgumentParser, arguments: list[str]) -> None:
+def _add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="what `mner predict` wrote: .jsonl, .csv or .parquet")
     parser.add_argument("--output", type=ending_in(".csv"), help="write a row for each name")
     parser.add_argument("--html", type=ending_in(".html"), help="draw the top names, with their posts and boxes")
-    parser.add_argument("--aliases", type=Path, help="a CSV file of your own merges: alias,name")
+    parser.add_argument("--overwrite", action="store_true", help="replace a file that this command did not write")
+    parser.add_argument("--aliases", type=Path, help="a table of your own merges, with the columns name and alias")
     parser.add_argument("--top", type=positive, default=15, help="names to print, and to draw for each type")
     parser.add_argument("--text_column", default="text", help="for --html, as given to `mner predict`")
     parser.add_argument("--image_column", nargs="+", help="for --html, as given to `mner predict`")
     parser.add_argument("--images_dir", type=Path, help="where image paths start; the file's folder by default")
     parser.add_argument("--fetch_urls", action="store_true", help="download the shown images that are URLs")
-    args = parser.parse_args(arguments)
+    parser.add_argument("--allow_private_urls", action="store_true", help="with --fetch_urls: also from an intranet")
 
-    outputs = [path for path in (args.output, args.html) if path]
-    for path in outputs:
-        check_not_input(path, args.file, args.aliases)
+
+def run(parser: ArgumentParser, arguments: list[str]) -> None:
+    _add_flags(parser)
+    args = parser.parse_args(arguments)
+    guard = OutputGuard("report", args.overwrite, (args.file, args.aliases))
+    guard.check(args.output, args.html)
     file, aliases = TaggedFile(args.file), read_aliases(args.aliases) if args.aliases else {}
     columns = _post_columns(args, file) if args.html else None
     counts = Counts(file, aliases)
+    notes = counts.unread_notes()
     if args.output:
-        write_counts(args.output, counts)
+        with guard.writing(args.output) as draft:
+            write_counts(draft, counts)
     if columns is not None:
-        write_report_page(args.html, file, counts, columns, args.top)
-    print(_table(counts, args.top))
-    written = f"Wrote {' and '.join(map(str, outputs))}: " if outputs else ""
-    print(f"{written}{counts.posts:,} posts, {len(counts.ranked):,} names", file=sys.stderr)
+        with guard.writing(args.html) as draft:
+            faults = write_report_page(draft, file, counts, *columns, args.top)
+        if faults:
+            notes.append(f"Boxes not shown: {len(faults):,}; see --images_dir and --image_column. First, {faults[0]}")
+    outputs = " and ".join(str(path) for path in (args.output, args.html) if path)
+    summary = f"Wrote {outputs}: {counts.summary()}" if outputs else counts.summary()
+    print(*map(printable, _table(counts, args.top)), sep="\n")
+    print(*map(printable, [summary, *notes]), sep="\n", file=sys.stderr)

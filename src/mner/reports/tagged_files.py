@@ -26,6 +26,7 @@ class TaggedPost:
     place: str
     record: Record
     entities: list[Entity]
+    error: str | None  # why its text, or one of its pictures, was not read
 
 
 class _Row(NamedTuple):
@@ -96,7 +97,18 @@ class TaggedFile:
             cause = f"the key {error} is missing" if isinstance(error, KeyError) else error
             raise ValueError(f"{self.path}, {row.place}: these are not mner's entities: {cause}") from error
 
+    def _next_number(self, row: _Row, last: int) -> int:
+        """Rows that were sorted would count a post several times. In joined files the numbers start again at 1."""
+        number = str(row.ours["post"]).removesuffix(".0")
+        if not number.isdecimal() or 1 < int(number) < last:
+            raise ValueError(f"{self.path}, {row.place}: post {number!r} follows post {last}; sort the rows by 'post'")
+        return int(number)
+
     def posts(self) -> Iterator[TaggedPost]:
+        last = 0
         for _, group in groupby(self._rows(), lambda row: row.place if "entities" in row.ours else row.ours["post"]):
             first, *_ = rows = list(group)
-            yield TaggedPost(first.place, first.record, [entity for row in rows for entity in self._entities(row)])
+            if "entities" not in first.ours:
+                last = self._next_number(first, last)
+            error = None if is_empty_cell(first.ours.get("error")) else str(first.ours["error"])
+            yield TaggedPost(first.place, first.record, [one for row in rows for one in self._entities(row)], error)

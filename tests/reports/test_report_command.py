@@ -1,0 +1,127 @@
+import codecs
+import re
+from pathlib import Path
+
+import pytest
+
+from mner.data.post_files import PostFile
+from mner.jobs.file_job import FileJob
+from mner_command import main
+from support.corpora import picture, write_json_lines
+from support.tagged import BOX, counted, counts_in, found, post, report, spotted
+
+
+def result(text, *entities, watched=(), error=None):
+    return text, {"entities": [found(text, *one) for one in entities], "spotted": spotted(*watched), "error": error}
+
+
+TAGGED = dict(
+    [
+        result("Ada Quill, or Quill", ("Ada Quill", "PER", 1), ("Quill", "PER", 1)),
+        result("@AdaQuill at Acme", ("@AdaQuill", "PER"), ("Acme", "ORG"), watched=["acme"]),
+        result("=<b>Co</b> & the boss", ("=<b>Co</b>", "ORG"), ("the boss", "PER"), watched=["Zed"]),
+        result("Acme", ("Acme", "ORG"), error="cannot read the image 'a.png'"),
+        result("nothing"),
+    ]
+)
+
+
+def tag(output, explode=False):
+    """The input has columns with our names, and only its first row has them all."""
+    own = {"entities": {"tags": ["a"]}, "word": "mine", "post": 0, "spotted": "mine"}
+    rows = [{"text": text, "image": ["blue.png", "red.png"], "error": "mine"} for text in TAGGED]
+    job = FileJob(PostFile(write_json_lines(Path("in.jsonl"), [rows[0] | own, *rows[1:]])), Path(output))
+    job.run(lambda _: [list(TAGGED.values())], "model", layout=job.table(explode, watching=True))
+    return output
+
+
+@pytest.mark.parametrize("explode", [False, True])
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv", "out.parquet"])
+def test_every_output_gives_the_same_counts_and_page(output, explode):
+    picture(colour="blue").save("blue.png")
+    picture().save("red.png")
+    assert main(["report", tag(output, explode), "--output", "counts.csv", "--html", "page.html"]) == 0
+    assert Path("counts.csv").read_text("utf-8-sig").splitlines() == [
+        "name,type,posts,seen,spotted,mentions,variants,only_named,unread,only_seen,may_be",
+        "Acme,ORG,2,1,1,2,,0,1,0,",
+        "Ada Quill,PER,2,1,0,3,Quill | @AdaQuill,1,0,0,",
+        "'=<b>Co</b>,ORG,1,0,0,1,,1,0,0,",
+        "the boss,PER,1,0,0,1,,1,0,0,",
+        "Zed,watched,0,0,1,0,,0,0,1,",
+    ]
+    page = Path("page.html").read_text()
+    assert "5 posts, 5 names" in page and '<mark class="name">@AdaQuill</mark> at Acme' in page
+    assert "<b>Co" not in page and "&lt;b&gt;Co" in page and "1 post has a picture that was never read" in page
+    assert re.findall('alt="The box of (.*?)"', page) == ["acme", "Ada Quill", "Zed"]
+
+
+def test_exploded_rows_that_were_sorted_are_refused(capsys):
+    header, *rows = Path(tag("out.csv", explode=True)).read_text().splitlines()
+    Path("out.csv").write_text("\n".join([header, *rows, *rows]))
+    assert main(["report", "out.csv", "--output", "counts.csv"]) == 0
+    assert counts_in("counts.csv", "posts")["Ada Quill"] == "4"
+    Path("out.csv").write_text("\n".join([header, *rows[:2], *rows[3:], rows[2]]))
+    assert main(["report", "out.csv"]) == 2
+    assert "post '2' follows post 5; sort the rows by 'post'" in capsys.readouterr().err
+
+
+def test_a_file_from_before_image_index_has_its_boxes_in_the_first_image():
+    picture().save("a.png")
+    entity = {"entity_group": "PER", "word": "Bo", "start": 0, "end": 2, "score": 1, "box": BOX, "box_score": 0.5}
+    assert counted([{"text": "Bo", "image": "a.png", "entities": [entity]}], "seen", flags=["--html", "p.html"]) == {
+        "Bo": "1"
+    }
+    assert 'alt="The box of Bo"' in Path("p.html").read_text()
+
+
+@pytest.mark.parametrize(("flag", "name"), [("--output", "mine.csv"), ("--html", "mine.html")])
+def test_only_its_own_file_is_replaced_unasked(flag, name, capsys):
+    Path(name).write_text("mine")
+    assert report([post("Bo")], flag, name) == 2
+    assert Path(name).read_text() == "mine" and "--overwrite" in capsys.readouterr().err
+    assert report([post("Bo")], flag, name, "--overwrite") == report([post("Cyrus")], flag, name) == 0
+    assert "Cyrus" in Path(name).read_text()
+
+
+def test_the_counts_tell_excel_their_encoding():
+    assert counted([post("Zoë")], "posts") == {"Zoë": "1"}
+    assert Path("counts.csv").read_bytes().startswith(codecs.BOM_UTF8)
+
+
+def test_it_says_what_was_never_read(capsys):
+    errors = [
+        "cannot read the image 'a.png': No such file",
+        "the image https://a.example/b is a URL",
+        "no 'text'",
+        None,
+    ]
+    assert counted([post("Bo", error=error) for error in errors[:2] + [None]], "only_named", "unread") == {"Bo": "1 2"}
+    capsys.readouterr()
+    report([post(error=error) for error in errors])
+    assert re.findall("(.*) that was never read", capsys.readouterr().err) == [
+        "2 posts have a picture",
+        "1 post has a text",
+    ]
+
+
+def test_terminal_escapes_are_printed_as_text(capsys):
+    posts = [post("Bo\x1b[2J\x9b\ud83d", kind="\x1b]0;P\x07", image_index=0, image="\x1b[31m.png"), post("Zed")]
+    assert report(posts, "--html", "page.html", "--top", "1") == 0
+    out, err = capsys.readouterr()
+    assert (out + err).replace("\n", "").isprintable()
+    assert r"Bo\x1b[2J\x9b" in out and r"\x1b[31m.png" in err and "The top 1 of 2 names" in out
+
+
+@pytest.mark.parametrize(
+    ("record", "output", "message"),
+    [
+        ({"text": "a"}, "counts.csv", "tagged.jsonl, line 1 has no column 'entities'"),
+        ({"entities": [{"word": "a"}]}, "counts.csv", "tagged.jsonl, line 1: these are not mner's entities"),
+        ({"entities": {"hashtags": []}}, "counts.csv", "tagged.jsonl, line 1: these are not mner's entities"),
+        ({"entities": []}, "link.csv", "is the input"),
+    ],
+)
+def test_wrong_files_are_named(capsys, record, output, message):
+    Path("link.csv").symlink_to("tagged.jsonl")
+    assert report([record], "--output", output, "--overwrite") == 2
+    assert message in capsys.readouterr().err
