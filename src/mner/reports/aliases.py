@@ -47,6 +47,8 @@ def read_aliases(path: Path) -> Aliases:
     try:
         rows = list(_rows(path))
     except ReadingError as error:
+        if str(error) != error.cause:  # it has advice of its own
+            raise
         raise ValueError(f"{error}; {WANTED}") from error
     aliases: dict[str, Target] = {}
     for place, alias, target in rows:
