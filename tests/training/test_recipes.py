@@ -1,7 +1,9 @@
+from dataclasses import MISSING, fields
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
+from transformers import TrainingArguments
 
 import mner
 from mner.data.corpora.catalog import load_corpus
@@ -57,7 +59,10 @@ def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp
     ("content", "message"),
     [
         ("epochs: 3", "unknown setting 'epochs'"),
-        ("fusion: maybe", "fusion must be bool"),
+        ("fusion: maybe", "r.yaml: fusion: Input should be a valid boolean.* got 'maybe'"),
+        ("task: tagging", "task: Input should be 'ner', 'open', 'linking' or 'grounding'"),
+        ("posts_from: {btc: 0}", "posts_from: Input should be greater than 0, got 0"),
+        ("corpus: [own, 2015]", "got 2015; put it in quotes"),
         ("seed: 1\nseed: 2", "line 2: seed is set twice"),
         ("entity_types: [PER, NO]", "put it in quotes"),
         ("- a", "setting: value"),
@@ -81,6 +86,12 @@ def test_yaml_oddities_and_flags(tmp_path):
         "output_dir": "2024",
         "queries": {"A": "b"},
     }
+
+
+def test_each_setting_of_the_trainer_takes_its_default():
+    defaults = {item.name: item.default for item in fields(TrainingArguments) if item.init}
+    defaults = {name: value for name, value in defaults.items() if value is not MISSING}
+    assert load_recipe("own-boxes", defaults).trainer == defaults
 
 
 def test_another_sample_seed_gives_other_training_posts_and_the_same_dev(tmp_path):

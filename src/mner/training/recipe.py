@@ -2,23 +2,20 @@
 
 import difflib
 import logging
-import re
-import types
-import typing
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 import yaml
+from pydantic import PositiveInt, TypeAdapter, ValidationError
 from transformers import PreTrainedConfig, TrainingArguments
 
 from ..data.corpora.conventions import Marks, marks_of
 from ..data.text_files import read_lines
-from ..modeling.base_classes import check_choice
 from ..modeling.configuration_mner import MnerConfig
 
 logger = logging.getLogger(__name__)
@@ -28,15 +25,15 @@ logger = logging.getLogger(__name__)
 class RunSettings:
     """The settings that are neither the model's nor the Trainer's. docs/training.md explains each."""
 
-    task: str = "ner"
+    task: Literal["ner", "open", "linking", "grounding"] = "ner"
     corpus: str | list[str] = "own"
     data_dir: str | None = None
     images_dir: str | None = None
     allow_missing_images: bool = False
-    max_train_posts: int | None = None
-    posts_from: dict[str, int] = field(default_factory=dict)
+    max_train_posts: PositiveInt | None = None
+    posts_from: dict[str, PositiveInt] = field(default_factory=dict)
     sample_seed: int = 0
-    max_dev_posts: int | None = None
+    max_dev_posts: PositiveInt | None = None
     dev_share: float = 0.1
     ignore_handles_in: list[str] = field(default_factory=list)
     ignore_misc_in: list[str] = field(default_factory=list)
@@ -78,7 +75,7 @@ class RunSettings:
     crop_backbone: str | None = None
     phrase_encoder: str = "google-bert/bert-base-uncased"
     grounder_width: int = 512
-    phrases_per_image: int | None = None
+    phrases_per_image: PositiveInt | None = None
     augment: bool = True
     cache_dir: str | None = None
 
@@ -95,6 +92,7 @@ SECTIONS = {
     },
     "trainer": _hints(TrainingArguments) | {"resume_from_checkpoint": bool | str | None},
 }
+HINTS = SECTIONS["run"] | SECTIONS["model"] | SECTIONS["trainer"]
 TRAINER_DEFAULTS = {
     "per_device_train_batch_size": 16,
     "warmup_steps": 0.06,
@@ -163,7 +161,7 @@ def recipe_path(name: str | Path) -> Path:
         return Path(name)
     folder = Path(str(files("mner.recipes")))
     installed = {path.relative_to(folder).with_suffix("").as_posix(): path for path in sorted(folder.rglob("*.yaml"))}
-    short = Path(name).as_posix().removeprefix("recipes/").removesuffix(".yaml")
+    short = Path(name).as_posix().removesuffix(".yaml")
     if short not in installed:
         raise FileNotFoundError(f"the recipe {name} is no file, and none of: {', '.join(installed)}")
     return installed[short]
@@ -185,57 +183,31 @@ def _read_yaml(path: Path) -> dict[str, Any]:
     return settings
 
 
-def _kinds(hint: Any) -> list[Any]:
-    options = typing.get_args(hint) if typing.get_origin(hint) in (types.UnionType, typing.Union) else (hint,)
-    return [typing.get_origin(option) or option for option in options]
-
-
 def parse_flag(name: str, text: str) -> Any:
-    """A flag's value, read as YAML unless the setting takes it as plain text."""
-    kinds = _kinds(next((hints[name] for hints in SECTIONS.values() if name in hints), str))
-    is_structure = text[:1] in ("[", "{") and (list in kinds or dict in kinds)
-    is_word = re.fullmatch("null|true|false", text, re.IGNORECASE) and (text == "null" or bool in kinds)
-    if str in kinds and not is_structure and not is_word:
-        return text
+    """A flag's value, read as YAML unless the setting takes only text."""
     try:
-        return yaml.safe_load(text)
+        return text if HINTS.get(name, str) in (str, str | None) and text != "null" else yaml.safe_load(text)
     except yaml.YAMLError as error:
         raise ValueError(f"--{name}: cannot read {text!r}: {error}") from error
 
 
-def _checked(name: str, value: Any, hint: Any, origin: str) -> Any:
-    kinds = _kinds(hint)
-    if isinstance(value, Path):
-        value = str(value)
-    if isinstance(value, str) and float in kinds and re.fullmatch(r"[\d.]+e[-+]?\d+", value, re.IGNORECASE):
-        return float(value)  # YAML reads 1e-4 as text
-    if value is False and name.endswith("_strategy"):
-        return "no"  # and `no` as false
-    if isinstance(value, list | dict) and name not in SECTIONS["trainer"]:
-        items = [*value, *value.values()] if isinstance(value, dict) and hint != dict[str, int] else value
-        if odd := [item for item in items if not isinstance(item, str)]:
-            raise ValueError(f"{origin}: {name} holds {odd[0]!r}, which is not text; put it in quotes")
-    if type(value) in kinds or (type(value) is int and float in kinds) or isinstance(hint, str):
-        return value
-    expected = " or ".join("null" if kind is types.NoneType else kind.__name__ for kind in kinds)
-    raise ValueError(f"{origin}: {name} must be {expected}, got {value!r}")
+def _checked(name: str, value: Any, origin: str) -> Any:
+    if name not in HINTS:
+        close = difflib.get_close_matches(str(name).lower(), HINTS)
+        raise ValueError(f"{origin}: unknown setting {name!r}" + (f"; did you mean {close[0]}?" if close else ""))
+    value = "no" if value is False and name.endswith("_strategy") else value  # YAML reads `no` as false
+    adapter = TypeAdapter(HINTS[name], config={"arbitrary_types_allowed": True})
+    try:
+        return adapter.validate_python(str(value) if isinstance(value, Path) else value)
+    except ValidationError as error:
+        fault = max(error.errors(), key=lambda one: len(one["loc"]))  # of a union, the kind that came closest
+        advice = "; put it in quotes" * (fault["type"] == "string_type")
+        raise ValueError(f"{origin}: {name}: {fault['msg']}, got {fault['input']!r}{advice}") from None
 
 
 def load_recipe(name: str | Path, overrides: Mapping[str, Any] | None = None) -> Recipe:
-    path, overrides = recipe_path(name), overrides or {}
-    sections: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
-    for key, value in (_read_yaml(path) | dict(overrides)).items():
-        origin = "the flags" if key in overrides else str(path)
-        section = next((section for section, hints in SECTIONS.items() if key in hints), None)
-        if section is None:
-            close = difflib.get_close_matches(str(key).lower(), [key for hints in SECTIONS.values() for key in hints])
-            raise ValueError(f"{origin}: unknown setting {key!r}" + (f"; did you mean {close[0]}?" if close else ""))
-        sections[section][key] = _checked(key, value, SECTIONS[section][key], origin)
-    run = RunSettings(**sections["run"])
-    check_choice("task", run.task, ("ner", "open", "linking", "grounding"))
-    counts = {key: getattr(run, key) for key in ("max_train_posts", "max_dev_posts", "phrases_per_image")}
-    for key, count in (counts | {f"posts_from {name}": count for name, count in run.posts_from.items()}).items():
-        if count is not None and (not isinstance(count, int) or count < 1):
-            raise ValueError(f"{key} must be at least 1, got {count}")
-    given = {key: value for settings in sections.values() for key, value in settings.items()}
-    return Recipe(path.stem, run, sections["model"], sections["trainer"], given)
+    path, overrides = recipe_path(name), dict(overrides or {})
+    settings = _read_yaml(path) | overrides
+    given = {key: _checked(key, settings[key], "the flags" if key in overrides else str(path)) for key in settings}
+    run, model, trainer = ({key: given[key] for key in given if key in hints} for hints in SECTIONS.values())
+    return Recipe(path.stem, RunSettings(**run), model, trainer, given)
