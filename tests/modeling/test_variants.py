@@ -1,9 +1,12 @@
 """Every encoding, reader and switch."""
 
+import traceback
 from itertools import product
+from pathlib import Path
 
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from mner import MnerModel
 from mner.evaluation.metrics import span_scores
@@ -100,16 +103,41 @@ def test_half_precision_gives_the_float32_loss_and_every_gradient(design, dtype)
     assert all(weight.grad.any() for weight in ner.model.encoder.parameters() if weight.ndim == 2)
 
 
+class HostReads(TorchDispatchMode):
+    """Notes the file of each operation that would make the host wait for a GPU."""
+
+    def __init__(self):
+        super().__init__()
+        self.files = []
+
+    def note(self):
+        callers = (Path(frame.filename) for frame in reversed(traceback.extract_stack()))
+        self.files.append(next(path.name for path in callers if "torch" not in path.parts and path != Path(__file__)))
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        if operation.name().startswith("aten::index") and isinstance(args[1], list):
+            reads = any(index is not None and index.dtype == torch.bool for index in args[1])
+        else:
+            reads = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(operation.tags)
+        if reads:
+            self.note()
+        return operation(*args, **kwargs or {})
+
+
 @pytest.mark.parametrize("design", DESIGNS, ids=label)
-def test_the_model_reads_no_value_on_the_host(design):
-    """Meta tensors have no values, so any synchronisation raises."""
-    ner = build(design, {})
-    model, batch = ner.model.eval(), labelled_batch(ner)
-    queries = [batch.pop(name) for name in ("query_ids", "query_mask") if name in batch]
-    conditions = model.query_conditions(*queries) if queries else None
-    expected = {name: value.shape for name, value in model(**batch, conditions=conditions).items()}
-    on_meta = {name: tensor.to("meta") for name, tensor in batch.items()}
-    on_meta["conditions"] = conditions and type(conditions)(*(part.to("meta") for part in conditions))
-    assert {name: value.shape for name, value in model.to("meta")(**on_meta).items()} == expected
-    with pytest.raises((RuntimeError, NotImplementedError)):
-        model(**on_meta, min_score=0.5)  # this path does count on the host, so the check can fail
+@pytest.mark.parametrize("training", [False, True])
+def test_the_model_reads_no_value_on_the_host(design, training, monkeypatch):
+    ner, reads, tolist = build(design, {}), HostReads(), torch.Tensor.tolist
+    model, batch = ner.model.train(training), labelled_batch(ner)
+
+    def noted(tensor):  # `tolist` is no operation. The query ids are kept on the host
+        if tensor is not batch.get("query_ids"):
+            reads.note()
+        return tolist(tensor)
+
+    monkeypatch.setattr(torch.Tensor, "tolist", noted)
+    with torch.set_grad_enabled(training), reads:
+        model(**batch)
+        assert set(reads.files) <= {"masking_utils.py"}  # transformers looks whether the batch has padding
+        model(**batch, min_score=0.5)
+    assert "span_heads.py" in reads.files
