@@ -6,7 +6,7 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 ENTRY_MODULE = "mner_entry"
-ENDPOINT_REQUIREMENTS = "transformers>=5.27,<6\ntorchvision\nrapidocr\nonnxruntime\n"
+ENDPOINT_REQUIREMENTS = "transformers>=5.27,<6\ntorchvision\nrapidocr\nonnxruntime\npillow-heif\n"
 RELATIVE_IMPORT = re.compile(r"^from (\.+[\w.]+) import ", re.MULTILINE)
 
 

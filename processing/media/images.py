@@ -3,6 +3,7 @@
 import ctypes
 import io
 import math
+import re
 import sys
 import threading
 import urllib.request
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy
 from PIL import Image, ImageOps
 
 from .downloads import PublicUrl, download
@@ -22,6 +24,12 @@ PIXELS_DECODED_AT_ONCE = MAX_IMAGE_PIXELS  # by all threads together
 PIXELS_PER_STRIP = 4_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 _ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
+SAMPLE_SIDE, LEAST_CONTRAST, MOST_HIDDEN = (
+    512,
+    48,
+    0.02,
+)  # of a transparent image: pixels, grey levels, share of its ink
+_HEIF_BRANDS = re.compile(rb".{4}ftyp(.{4}){0,12}(hei[cx]|m[is]f1)", re.DOTALL)
 _USUAL_WHITES = (1, 255, 65535, 2**31 - 1)
 
 
@@ -122,12 +130,25 @@ def _white_of(image: Image.Image) -> float | None:
     return next((white for white in _USUAL_WHITES if white / 4 < high <= white), high or 1)  # type: ignore
 
 
-def _to_rgb(image: Image.Image, white: float | None) -> Image.Image:
-    if white is not None:
-        wide = image if image.mode == "F" else image.convert("I").convert("F")
-        image = wide.point(lambda value: value * (255 / white) + 0.5).convert("L")
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+def _in_8_bits(image: Image.Image, white: float | None) -> Image.Image:
+    if white is None:
+        return image
+    wide = image if image.mode == "F" else image.convert("I").convert("F")
+    return wide.point(lambda value: value * (255 / white) + 0.5).convert("L")
+
+
+def _backdrop_of(image: Image.Image, white: float | None) -> int:
+    """The grey to lay a transparent image on: white if that shows it all, or else the one that hides least."""
+    sample = image.resize((min(image.width, SAMPLE_SIDE), min(image.height, SAMPLE_SIDE)), Image.Resampling.NEAREST)
+    greys, alphas = numpy.asarray(_in_8_bits(sample, white).convert("RGBA").convert("LA")).reshape(-1, 2).T
+    ink = numpy.bincount(greys, alphas, 256)
+    hidden = {grey: ink[max(grey - LEAST_CONTRAST, 0) : grey + LEAST_CONTRAST].sum() for grey in (255, 0, 128)}
+    return 255 if hidden[255] <= MOST_HIDDEN * ink.sum() else min(hidden, key=hidden.__getitem__)
+
+
+def _to_rgb(image: Image.Image, backdrop: int | None) -> Image.Image:
+    if backdrop is not None:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, (backdrop,) * 3), image.convert("RGBA"))
     return image.convert("RGB")
 
 
@@ -139,11 +160,12 @@ def _reduction(size: tuple[int, int], min_side: int | None) -> int:
 def _picture(image: Image.Image, size: tuple[int, int], orientation: object, min_side: int | None) -> Picture:
     """Converts and reduces a strip at a time, so that no second copy of a large image is ever held."""
     factor, white = _reduction(image.size, min_side), _white_of(image)
+    backdrop = _backdrop_of(image, white) if image.has_transparency_data else None
     reduced = Image.new("RGB", (math.ceil(image.width / factor), math.ceil(image.height / factor)))
     rows = factor * max(1, PIXELS_PER_STRIP // (image.width * factor))
     for top in range(0, image.height, rows):
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
-        reduced.paste(_to_rgb(strip, white).reduce(factor), (0, top // factor))
+        reduced.paste(_to_rgb(_in_8_bits(strip, white), backdrop).reduce(factor), (0, top // factor))
     if orientation is not None:
         reduced.getexif()[_ORIENTATION] = orientation
         ImageOps.exif_transpose(reduced, in_place=True)
@@ -159,20 +181,38 @@ def _pixels_of(image: Image.Image) -> int:
 def _decode(image: Image.Image) -> object:
     """Gives the turn that is still to be made. Pillow turns a TIFF itself while it loads."""
     image.load()
-    return image.getexif().get(_ORIENTATION)
+    try:
+        return image.getexif().get(_ORIENTATION)
+    except Exception:  # damaged EXIF, which viewers ignore too
+        return None
 
 
-def _open(data: bytes) -> Image.Image:
+def _open_heic(data: bytes) -> Image.Image:
+    try:  # also keeps transformers from demanding the plug-in when it loads a checkpoint's code
+        from pillow_heif import HeifImageFile
+    except ImportError:
+        raise ValueError("it is a HEIC file; to read those, run: pip install pillow-heif") from None
+    return HeifImageFile(io.BytesIO(data))
+
+
+def open_image(data: bytes) -> Image.Image:
+    """Reads the header alone."""
     Image.init()
     known = [name for name in FORMATS if name in Image.OPEN]  # Pillow has AVIF from 11.3
     try:
         return Image.open(io.BytesIO(data), formats=known)
     except Image.UnidentifiedImageError:
-        raise ValueError(f"it is none of {', '.join(known)}") from None
+        if _HEIF_BRANDS.match(data):
+            return _open_heic(data)
+        raise ValueError(f"it is none of {', '.join(known)}, HEIC") from None
+
+
+def reason_of(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
 
 
 def _load_file(data: bytes, min_side: int | None) -> Picture:
-    image = _open(data)
+    image = open_image(data)
     _pixels_of(image)
     size, factor = image.size, _reduction(image.size, min_side)
     drafted = factor > 1 and image.draft("RGB", (size[0] // factor, size[1] // factor))  # only a JPEG can be
@@ -192,6 +232,5 @@ def load_image(source: Any, min_side: int | None = None) -> Picture:
             with _callers_image:
                 orientation = _decode(source)
             return _picture(source, source.size, orientation, min_side)
-    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise ImageError(f"cannot read the image {describe(source)}: {reason}") from error
+    except Exception as error:  # Pillow's plug-ins raise errors of any kind
+        raise ImageError(f"cannot read the image {describe(source)}: {reason_of(error)}") from error

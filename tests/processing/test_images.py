@@ -2,6 +2,8 @@ import asyncio
 import io
 import pickle
 import socketserver
+import struct
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,9 @@ import numpy
 import pandas
 import pytest
 import torch
-from PIL import Image, ImageFile
+from PIL import Image, ImageDraw, ImageFile
+from pillow_heif import from_pillow
+from transformers.dynamic_module_utils import get_imports
 
 from mner.modeling.grounders.grounder_configs import OneStageGrounderConfig
 from mner.processing.media import downloads, images
@@ -40,6 +44,82 @@ def test_modes_and_formats_show_the_same_picture(mode, kind):
 def test_transparency_is_white_and_16_bit_grey_is_scaled():
     assert load_image(Image.new("RGBA", (2, 2))).image.getpixel((0, 0)) == (255, 255, 255)
     assert load_image(encoded(Image.new("I;16", (2, 2), 25700))).image.getpixel((0, 0)) == (100, 100, 100)
+
+
+@pytest.mark.parametrize(
+    ("inks", "backdrop"),
+    [
+        (["white"], 0),
+        (["yellow"], 0),
+        (["black"], 255),
+        (["red"], 255),
+        (["red", "white"], 0),
+        (["black", "white"], 128),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize(("mode", "kind"), [("RGBA", "PNG"), ("LA", "PNG"), ("RGBA", "GIF"), ("RGBA", "WEBP")])
+def test_a_transparent_logo_is_laid_on_a_grey_that_shows_all_of_it(inks, backdrop, mode, kind, monkeypatch):
+    monkeypatch.setattr(images, "PIXELS_PER_STRIP", 640)
+    logo = Image.new("RGBA", (64, 48))
+    for row, ink in enumerate(inks):
+        ImageDraw.Draw(logo).rectangle((8, 4 + 24 * row, 56, 16 + 24 * row), fill=ink)
+    found = load_image(encoded(logo.convert(mode), kind, lossless=True)).image
+    assert {found.getpixel((0, y)) for y in range(48)} == {(backdrop,) * 3}
+    assert found.getpixel((20, 10)) == logo.convert(mode).convert("RGB").getpixel((20, 10))
+
+
+def test_an_alpha_channel_that_hides_nothing_changes_no_pixel():
+    noise = Image.fromarray(numpy.random.default_rng(0).integers(0, 256, (48, 64, 3), dtype="u1"))
+    assert load_image(encoded(noise.convert("RGBA"))).image.tobytes() == noise.tobytes()
+
+
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize(
+    "exif", [b"II*\0", b"no TIFF header", b"MM\0*\0\0\0\x08\0\x09\x01"], ids=["cut", "garbled", "short"]
+)
+def test_damaged_exif_means_no_orientation(kind, exif):
+    data = encoded(picture(), kind, exif=b"Exif\0\0" + exif, dpi=(72, 72))
+    expected = load_image(encoded(picture(), kind))
+    assert load_image(data) == load_image(Image.open(io.BytesIO(data))) == expected
+
+
+@pytest.mark.parametrize("error", [struct.error("bad header"), IndexError(), MemoryError()], ids=repr)
+def test_whatever_pillow_raises_is_an_image_error(error, monkeypatch):
+    def load(_):
+        raise error
+
+    data = encoded(picture())
+    monkeypatch.setattr(ImageFile.ImageFile, "load", load)
+    with pytest.raises(ImageError, match=f"given as bytes: {str(error) or type(error).__name__}$"):
+        load_image(data)
+
+
+def heic(image, **options):
+    from_pillow(image).save(data := io.BytesIO(), quality=95, **options)
+    return data.getvalue()
+
+
+def test_a_heic_photo_is_turned_once():
+    turned = picture()
+    turned.getexif()[0x0112] = 6
+    found = load_image(heic(picture(), exif=turned.getexif().tobytes()))
+    difference = numpy.array(found.image, int) - numpy.array(picture().rotate(-90, expand=True))
+    assert found.size == (48, 64) and numpy.abs(difference).mean() < 8
+
+
+def test_a_heic_photo_that_cannot_be_read_names_the_cause(monkeypatch):
+    data = heic(picture())
+    with pytest.raises(ImageError, match="given as bytes: .+"):
+        load_image(data[:-40])
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(ImageError, match="pip install pillow-heif"):
+        load_image(data)
+
+
+def test_a_checkpoint_loads_without_the_heic_plug_in():
+    assert "pillow_heif" not in get_imports(images.__file__)
 
 
 def test_an_animation_gives_its_first_frame():
@@ -160,7 +240,7 @@ def test_threads_may_share_a_lazily_opened_image(decoding):
 def test_a_pillow_without_avif(monkeypatch):
     Image.init()
     monkeypatch.delitem(Image.OPEN, "AVIF", raising=False)
-    with pytest.raises(ImageError, match="BMP, TIFF$"):
+    with pytest.raises(ImageError, match="BMP, TIFF, HEIC$"):
         load_image(b"<html>")
 
 

@@ -1,13 +1,12 @@
 """Turns the images of a request into bytes. The pipeline gets nothing else, so it never opens a path or a URL."""
 
 import asyncio
-import io
 from collections.abc import Sequence
 
 from PIL import Image
 
 from ..processing.media.downloads import PublicUrl, fetch
-from ..processing.media.images import FORMATS, is_data_uri, is_url, read_bytes
+from ..processing.media.images import is_data_uri, is_url, open_image, read_bytes, reason_of
 from .settings import Refusal, Settings, check_limit
 
 
@@ -15,11 +14,11 @@ def _measured(source: str | bytes, limit: int) -> bytes:
     """Reads the header alone. `source` is a data URI or the file itself."""
     data = source if isinstance(source, bytes) else read_bytes(source)
     try:
-        width, height = Image.open(io.BytesIO(data), formats=FORMATS).size
+        width, height = open_image(data).size
     except Image.DecompressionBombError:
         raise Refusal(413, f"pixels: far over the limit of {limit:,}") from None
-    except Image.UnidentifiedImageError:
-        raise ValueError(f"it is none of {', '.join(FORMATS)}") from None
+    except Exception as error:  # Pillow's plug-ins raise errors of any kind
+        raise ValueError(reason_of(error)) from None
     check_limit("pixels", width * height, limit)
     return data
 
