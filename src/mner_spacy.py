@@ -4,6 +4,8 @@ spaCy imports this module for every pipeline that it loads, so it imports the pa
 """
 
 import json
+import multiprocessing
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,9 +17,14 @@ from spacy.util import filter_spans, minibatch
 if TYPE_CHECKING:
     from mner import MnerPipeline
 
-SPAN_KEYS = ("score", "box", "box_score", "box_cue", "image_index")
+SPAN_KEYS = ("score", "box", "box_score", "box_cue", "image_index", "source", "sightings")
 LABELS_FILE = "spacy_labels.json"
 LOADING_OPTIONS = ("backend", "device")  # the others go with each call, and stay out of a saved checkpoint
+FORKED = (
+    "this process was forked from one that had loaded a model, and would hang on that one's threads. Leave out "
+    'n_process, as one process uses every core, or first call multiprocessing.set_start_method("spawn")'
+)
+_loaded_in = set[int]()  # process ids; a forked process inherits its parent's
 
 
 def _without_dollars(labels: object) -> str:
@@ -37,17 +44,24 @@ class MnerComponent:
                 Span.set_extension(key, default=None)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        """A worker of `nlp.pipe(n_process=...)` registers the extensions and loads the model for itself."""
+        """A spawned worker of `nlp.pipe(n_process=...)` registers the extensions and loads the model for itself."""
         return MnerComponent, (self.model, self.spans_key, self.overwrite_ents, self.options)
 
     def _load(self) -> "MnerPipeline":
+        import torch
+
         from mner.inference.installed_pipeline import load_pipeline
 
+        if multiprocessing.parent_process() is not None:
+            torch.set_num_threads(1)  # the workers share the cores, and a forked one cannot use its parent's threads
+        _loaded_in.add(os.getpid())
         return load_pipeline(self.model, **{name: self.options[name] for name in LOADING_OPTIONS})
 
     @property
     def ner(self) -> "MnerPipeline":
         """Not loaded when the component is made, since `spacy.load` makes it first and then names its folder."""
+        if _loaded_in - {os.getpid()}:
+            raise ValueError(FORKED)
         if self._ner is None:
             self._ner = self._load()
         return self._ner

@@ -1,9 +1,11 @@
+import multiprocessing
 import pickle
 import shutil
 
 import pytest
 import spacy
 
+from mner.processing.entities import Box, Entity, Sighting
 from support import tiny
 from support.corpora import picture
 from support.processes import python
@@ -39,6 +41,37 @@ def test_entities_and_their_boxes(make, ner):
         )
         assert (span._.score, span._.box_score) == pytest.approx((entity["score"], entity["box_score"]), abs=1e-4)
     assert doc.ents[0]._.box is not None and nlp(TEXT).ents[0]._.box is None
+
+
+def test_source_and_sightings_survive_serialising(make):
+    seen = [Sighting(Box(0, 0, 4, 4), 0.75, "text", 0), Sighting(Box(1, 1, 2, 2), 0.5, "logo", 1)]
+    nlp, entity = make(), Entity("LOC", "Oslo", 17, 21, 0.5, tuple(seen)).as_dict()
+    nlp.get_pipe("mner")._ner = lambda posts, **_: [[entity]]
+    [span] = nlp.make_doc("").from_bytes(nlp(TEXT).to_bytes()).ents
+    assert (span._.source, list(span._.sightings)) == ("text", entity["sightings"])
+
+
+FORKING = """
+import multiprocessing, sys, pytest, spacy, torch
+multiprocessing.set_start_method("fork")
+torch.set_num_threads(2)
+torch.ones(1000, 1000).exp()  # starts the threads that a forked process would wait for
+import mner
+nlp = spacy.blank("xx")
+nlp.add_pipe("mner", config={"model": sys.argv[1], "device": "cpu"})
+texts = ["Ada Quill visits Oslo today", "Bo visits Lima today"] * 2
+found = [[span.text for span in doc.ents] for doc in nlp.pipe(texts, n_process=2, batch_size=1)]
+assert found == [["Ada Quill", "Oslo"], ["Bo", "Lima"]] * 2
+nlp(texts[0])  # loads the model in this process
+with pytest.raises(ValueError, match="set_start_method"):
+    list(nlp.pipe(texts, n_process=2, batch_size=1))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system does not fork")
+def test_forked_workers_load_their_own_model_and_refuse_their_parents(checkpoint):
+    python("-c", FORKING, checkpoint)
 
 
 def test_pipe_tags_in_batches(make, monkeypatch):
