@@ -10,11 +10,13 @@ MAX_POSTS = 256
 
 def _checked(number: int, post: object) -> object:
     """The pipeline would open a path or fetch a URL, which a client must not be able to ask of a server."""
-    image = post.get("image") if isinstance(post, Mapping) else None
+    if not isinstance(post, Mapping):
+        return post
+    image = post.get("image", post.get("images"))
     for one in image if isinstance(image, list) else [] if image is None else [image]:
         if not (isinstance(one, str) and one[:5].lower() == "data:"):
             raise ValueError(f"post {number}: an image must be a data URI; the endpoint opens no path and no URL")
-    return post
+    return {key: post[key] for key in ("text", "words", "labels") if key in post} | {"image": image}
 
 
 class EndpointHandler:
@@ -31,7 +33,10 @@ class EndpointHandler:
             raise ValueError(f"the request has {len(posts):,} posts, and the limit is {MAX_POSTS:,}")
         options.pop("aggregation_strategy", None)  # entities are always whole
         ignored = options.pop("ignore_labels", None) or []
-        self.ner.options(**options)  # refuses what is no option, such as `image`
-        results = self.ner([_checked(number, post) for number, post in enumerate(posts)], **options)
+        try:
+            self.ner.options(**options)  # refuses what is no option, such as `image`
+            results = self.ner([_checked(number, post) for number, post in enumerate(posts)], **options)
+        except TypeError as error:  # the host answers only a ValueError as the client's fault
+            raise ValueError(str(error)) from error
         results = [[entity for entity in found if entity["entity_group"] not in ignored] for found in results]
         return results if isinstance(inputs, list) else results[0]

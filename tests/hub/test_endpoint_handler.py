@@ -31,11 +31,15 @@ def test_it_opens_no_path_and_no_url(handler, tmp_path):
     for image in (path, [path], {"path": path}, [[path]], Path(path).as_uri()):
         with pytest.raises(ValueError, match="post 1: an image must be a data URI"):
             handler({"inputs": [TEXT, {"text": TEXT, "image": image}]})
-    with pytest.raises(TypeError, match="unknown option 'image'"):
+        with pytest.raises(ValueError, match="post 0: an image must be a data URI"):
+            handler({"inputs": {"text": TEXT, "images": image}})
+    with pytest.raises(ValueError, match="unknown option 'image'"):
         handler({"inputs": TEXT, "parameters": {"image": path}})
 
 
-@pytest.mark.parametrize(("inputs", "cause"), [(None, '"inputs" must be'), (["a"] * 257, "the limit is 256")])
+@pytest.mark.parametrize(
+    ("inputs", "cause"), [(None, '"inputs" must be'), ([5], "got int"), (["a"] * 257, "the limit is 256")]
+)
 def test_a_bad_request_is_told_its_cause(handler, inputs, cause):
     with pytest.raises(ValueError, match=cause):
         handler({"inputs": inputs})
