@@ -2,6 +2,7 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from ..training.splits import sample
 from .flags import add_data_flags, ending_in, positive
 
 SEED = 0  # of the posts sampled, and of untrained weights
+SERVED_PHOTOS = 96
 # Each suite's usual number of posts.
 SUITES = {
     "text": 192,
@@ -57,8 +59,10 @@ def _on_corpus(args: Namespace, posts: int) -> dict[str, Any]:
     elif args.suite == "serve":
         with needs_extra("serve"):
             from ..benchmarks.serve import serving_speed
+        photos = load_corpus("posts", args.data_dir, args.images_dir).rows("validation")
+        pictured = list(islice((row for row in photos if row["image"]), SERVED_PHOTOS))
         result = serving_speed(
-            texts, (args.model or ["base"])[0], (args.backend or ["onnx-int8"])[0], posts, args.rounds
+            texts, pictured, (args.model or ["base"])[0], (args.backend or ["onnx-int8"])[0], posts, args.rounds
         )
     elif args.suite == "designs":
         result = image_speed(pictured, (args.model or ["base"])[0], args.backend or ["torch", "onnx-int8"], args.rounds)

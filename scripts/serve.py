@@ -3,17 +3,26 @@
 import os
 from argparse import ArgumentParser
 from dataclasses import fields
+from ipaddress import ip_address
 
 from ..inference.installed_pipeline import needs_extra
 from ..server.settings import Limits, Settings
 from .flags import add_pipeline_flags, pipeline_options, positive
 
 
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
 def run(parser: ArgumentParser, arguments: list[str]) -> None:
     add_pipeline_flags(parser)
-    parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
+    parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in, and needs a key")
     parser.add_argument("--port", type=positive, default=8000)
     parser.add_argument("--api_key", help="required of clients as a bearer token; also read from MNER_API_KEY")
+    parser.add_argument("--allow_no_key", action="store_true", help="let other machines in without an API key")
     parser.add_argument("--fetch_urls", action="store_true", help="download images that requests name by public URL")
     parser.add_argument("--allow_private_urls", action="store_true", help="with --fetch_urls: also from an intranet")
     parser.add_argument(
@@ -27,6 +36,10 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     api_key = os.environ.get("MNER_API_KEY") if args.api_key is None else args.api_key
     if api_key is not None and (not api_key or api_key != api_key.strip()):
         parser.error("the API key is empty, or has a space at one end")
+    if not (api_key or args.allow_no_key or _is_loopback(args.host)):
+        parser.error(f"--host {args.host} lets other machines in; set MNER_API_KEY or --api_key, or add --allow_no_key")
+    if args.allow_private_urls and not args.fetch_urls:
+        parser.error("--allow_private_urls goes with --fetch_urls")
     if args.replicas and args.ray is None:
         parser.error("--replicas goes with --ray")
     with needs_extra("serve"):

@@ -6,10 +6,13 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import httpx2
 import pytest
 
+from mner.benchmarks import mixed_load
+from mner.benchmarks.local_server import Answer
 from mner.benchmarks.serve import serving_speed
 from mner_command import main
 from support.corpora import PEOPLE, PLACES, picture
@@ -40,7 +43,7 @@ def test_waiting_requests_share_a_call_and_a_full_queue_refuses(ner):
         assert (refused.status_code, refused.headers["Retry-After"], health.status_code) == (503, "1", 200)
         expected = [ner(body["inputs"], **body.get("parameters", {})) for body in bodies]
         assert [reply.result().json() for reply in sent] == near(expected)
-        assert held.calls == [1, 7, 1]
+        assert [len(texts) for texts in held.calls] == [1, 7, 1]
         assert client.post("/entities", json=bodies[0]).status_code == 200
 
 
@@ -50,9 +53,10 @@ def test_a_bad_post_fails_only_its_own_request(ner):
     posts = [{"text": text, "image": data_uri(image)} for text, image in zip(TEXTS, images, strict=False)]
     with running(held) as client, ThreadPoolExecutor(4) as pool:
         sent = queue_up(pool, client, held, [{"inputs": post} for post in posts])
+        until(lambda: len(client.service.heavy.waiting) == 3)
         held.release.set()
         replies = [reply.result() for reply in sent]
-    assert held.calls[1] > 1
+    assert len(held.calls[1]) == 3
     assert [reply.status_code for reply in replies] == [200, 200, 422, 200]
     assert replies[3].json() == near(ner(posts[3]))
 
@@ -61,9 +65,9 @@ def test_a_fault_of_the_server_is_a_500_and_it_goes_on(ner, caplog):
     held = Held(ner)
     held.release.set()
     with running(held) as client:
-        held.ner = lambda *_: [][0]
+        held.holds = lambda _: [][0]
         failed = client.post("/entities", json={"inputs": "a"})
-        held.ner = ner
+        held.holds = lambda _: False
         assert (failed.status_code, client.post("/entities", json={"inputs": "a"}).status_code) == (500, 200)
     assert "IndexError" in caplog.text and "IndexError" not in failed.text
 
@@ -111,9 +115,51 @@ def test_a_taken_port_or_an_empty_key_stops_the_command(capsys):
     assert all(cause in said for said in [capsys.readouterr().err] for cause in ("cannot listen on", "key is empty"))
 
 
+@pytest.fixture
+def started(monkeypatch):
+    """The hosts that the command would have listened on."""
+    hosts = []
+    monkeypatch.delenv("MNER_API_KEY", raising=False)
+    for name in ("serve_here", "serve_on_ray"):
+        monkeypatch.setattr(f"mner.server.hosts.{name}", lambda model, options, settings, host, *_: hosts.append(host))
+    return hosts
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.168.0.7", "tagger.test"])
+@pytest.mark.parametrize("ray", [[], ["--ray"]], ids=["here", "ray"])
+def test_other_machines_are_let_in_only_with_a_key_or_on_purpose(started, capsys, host, ray):
+    with pytest.raises(SystemExit):
+        main(["serve", "--host", host, *ray])
+    assert started == [] and "--allow_no_key" in capsys.readouterr().err.splitlines()[-1]
+    for flags in (["--api_key", "sesame"], ["--allow_no_key"]):
+        main(["serve", "--host", host, *flags, *ray])
+    assert started == [host, host]
+
+
+def test_this_machine_needs_no_key(started):
+    for host in (hosts := ["127.0.0.1", "::1", "localhost"]):
+        main(["serve", "--host", host])
+    assert started == hosts
+
+
+@pytest.mark.parametrize(("text_seconds", "passed"), [(1.9, True), (2.1, False)])
+def test_the_mixed_case_weighs_a_texts_wait_against_one_photo(monkeypatch, text_seconds, passed):
+    def ask(_, post):
+        return Answer([], text_seconds if isinstance(post, str) else len(post["image"]))
+
+    monkeypatch.setattr(mixed_load, "ask", ask)
+    monkeypatch.setattr(mixed_load, "connect", nullcontext)
+    result = mixed_load.mixed_load(0, TEXTS, [{"text": TEXTS[0], "image": png(picture())}], requests=2)
+    assert (result["one_photo_ms"], result["photo_request_p50_ms"], result["photo_requests"]) == (1000, 8000, 4)
+    assert (result["text_p95_ms"], result["passed"]) == (pytest.approx(1000 * text_seconds), passed)
+
+
 @pytest.mark.slow
 def test_the_benchmark_loses_and_mixes_up_nothing(checkpoint):
-    result = serving_speed(TEXTS, checkpoint, "torch", requests=200, rounds=2)
+    pictured = [{"text": text, "image": png(picture())} for text in ("", *TEXTS[:3])]
+    result = serving_speed(TEXTS, pictured, checkpoint, "torch", requests=200, rounds=2)
+    mixed = result["mixed"]
+    assert (mixed["photo_requests"], mixed["lost"]) == (2, 0) and mixed["text_requests"] > 0
     assert (result["lost"], result["mixed_up"], result["same_entities_as_offline"]) == (0, 0, 1)
     assert result["mean_batch_posts"] > 1 and 0 < result["latency_p50_ms"] < result["latency_p99_ms"]
 

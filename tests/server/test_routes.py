@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import shutil
@@ -6,8 +7,10 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import InferenceClient
+from pillow_heif import from_pillow
 
 from mner.processing.call_options import CallOptions
+from mner.processing.entities import Box, Entity, Sighting
 from mner.server.schemas import Parameters
 from support import tiny
 from support.corpora import picture
@@ -40,12 +43,19 @@ def test_one_post_or_many_give_what_the_pipeline_gives(client, ner):
     for inputs in (TEXT, pictured, [], ["", pictured, {"words": ["Bo", "visits", "Lima"]}, "B\ud83do visits Oslo"]):
         assert post(client, inputs) == near(ner(inputs))
     assert post(client, pictured)[0]["box"] is not None
+    assert post(client, {"text": TEXT, "images": pictured["image"]}) == near(ner(pictured))
 
 
 def test_a_form_uploads_images(client, ner):
     form = {"text": "Zoë: " + TEXT, "parameters": '{"entity_types": ["PER"]}'}
     reply = client.post("/entities", data=form, files=[("image", PHOTO), ("image", OTHER)])
     assert reply.json() == near(ner(form["text"], image=[PHOTO, OTHER], entity_types=["PER"])) != []
+
+
+def test_an_iphones_photo_is_uploaded(client, ner):
+    from_pillow(picture()).save(heic := io.BytesIO())
+    reply = client.post("/entities", data={"text": TEXT}, files={"image": heic.getvalue()})
+    assert reply.json() == near(ner(TEXT, image=heic.getvalue())) and reply.json()[0]["box"]
 
 
 def test_every_call_option_is_a_parameter():
@@ -110,7 +120,7 @@ def test_hugging_faces_client(client, route):
         ({"inputs": "a", "parameters": {"offsets": "bytes"}}, 422, "offsets"),
         ({"inputs": {"text": "a", "image": "data:"}}, 422, "post 0, image 0 cannot be read"),
         ({"inputs": ["a", {"text": "a", "image": data_uri(b"no")}]}, 422, "post 1, image 0 cannot be read: it is none"),
-        ({"inputs": ["a", {"text": TEXT, "image": data_uri(PHOTO[:70])}]}, 422, "post 1"),
+        ({"inputs": ["a", {"text": TEXT, "image": data_uri(PHOTO[:70])}]}, 422, "post 1: cannot read"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -152,7 +162,10 @@ def test_health_metrics_and_docs(client):
     assert set(schemas["EntitiesBody"]["properties"]) == {"inputs", "parameters", "options"}
     assert "inputs" in schemas["EntitiesBody"]["required"]
     assert set(re.findall(r'schemas/([\w-]+)"', document.text)) == set(schemas)
-    assert set(schemas["Entity"]["properties"]) == set(post(client, TEXT)[0])
+    entity = Entity("PER", "Bo", 0, 2, sightings=(Sighting(Box(0, 0, 1, 1), 0.5, "text", 0),)).as_dict()
+    assert set(schemas["Entity"]["properties"]) == set(entity) >= set(post(client, TEXT)[0])
+    assert set(schemas["Sighting"]["properties"]) == set(entity["sightings"][0])
+    assert all("sightings" in schemas[name]["properties"] for name in ("Linked", "Spotted"))
     assert "openapi.json" in client.get("/docs").text
 
 

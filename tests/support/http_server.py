@@ -51,6 +51,7 @@ def running(ner, api_key=None, fetch_urls=False, allow_private_urls=False, **lim
         bound.listen(256)
         thread = threading.Thread(target=server.run, args=([bound],))
         client = client_of(bound.getsockname()[1])
+        client.service = app.state.service
         thread.start()
         try:
             yield client
@@ -61,16 +62,34 @@ def running(ner, api_key=None, fetch_urls=False, allow_private_urls=False, **lim
 
 
 class Held:
-    """A pipeline whose calls wait for `release`, and that notes each one's number of posts."""
+    """A pipeline that notes the texts of each call. Those that `holds` picks wait until the `with` block ends."""
 
-    def __init__(self, ner):
-        self.ner, self.options, self.calls, self.release = ner, ner.options, [], threading.Event()
+    def __init__(self, ner, holds=lambda texts: True):
+        self.ner, self.options, self.is_ready, self.holds = ner, ner.options, ner.is_ready, holds
+        self.calls, self.release = [], threading.Event()
 
-    def __call__(self, posts, **options):
-        if isinstance(posts, list):
-            self.calls.append(len(posts))
-            assert self.release.wait(120)
-        return self.ner(posts, **options)
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.release.set()
+
+    def _wait(self, texts):
+        self.calls.append(texts)
+        assert not self.holds(texts) or self.release.wait(120)
+        return self.ner
+
+    def __call__(self, text):
+        return self.ner(text)
+
+    def tag(self, posts, *rest):
+        return self._wait([post.text for post in posts]).tag(posts, *rest)
+
+    def link(self, text, *rest, **options):
+        return self._wait([text]).link(text, *rest, **options)
+
+    def spot(self, image, names, **options):
+        return self._wait(names).spot(image, names, **options)
 
 
 def near(result):

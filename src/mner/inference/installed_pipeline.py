@@ -1,7 +1,7 @@
 """The pipeline with what only the installed package has: backends, compilation, `open` on demand, and the card."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from ..modeling.base_classes import check_choice
 from ..modeling.configuration_mner import TASK
 from ..modeling.modeling_mner import MnerModel
 from ..processing.boxes.cue_box_finder import CueBoxFinder
+from ..processing.posts import Post
 from ..processing.span_finder import SpanFinder
 from .pipeline_mner import PortablePipeline
 from .script_notice import ScriptNotice
@@ -97,6 +98,12 @@ class MnerPipeline(PortablePipeline):
         """It only reads the text; this model's own image parts give the boxes."""
         same = {"backend": self.backend, "compile": self.compiles, "device": self.device, "dtype": self.dtype}
         return load_pipeline(builtin("open", images=False), **same)
+
+    def is_ready(self, posts: Sequence[Post], **options: Any) -> bool:
+        """False when tagging these posts would first have to load a model."""
+        if self.builtin != "base" or "_open" in vars(self):
+            return True
+        return self.options(**options).labels is None and all(post.labels is None for post in posts)
 
     def _reader_of_labels(self) -> SpanFinder:
         return self._open.span_finder if self.builtin == "base" else super()._reader_of_labels()

@@ -16,7 +16,6 @@ from starlette.types import Scope
 
 from ..inference.installed_pipeline import MnerPipeline
 from . import schemas
-from .batcher import Batcher
 from .gate import MULTIPART, Gate, is_form, reply
 from .monitoring import Metrics
 from .service import Service
@@ -73,9 +72,10 @@ def _add_post(app: FastAPI, path: str, method: Any, body_model: Any, form_model:
 
 def build_app(ner: MnerPipeline, settings: Settings) -> FastAPI:
     metrics, form_limits = Metrics(), {"max_part_size": settings.limits.max_body_bytes}
-    gate, service = Gate(settings, metrics), Service(ner, settings, Batcher(metrics.batch.observe))
+    gate, service = Gate(settings, metrics), Service(ner, settings, metrics.batch.observe)
     app = FastAPI(title="mner", version=version("mner"), description=SUMMARY, redoc_url=None, form_limits=form_limits)
-    app.state.gate, found = gate, list[schemas.Entity] | list[list[schemas.Entity]]
+    app.state.gate, app.state.service = gate, service
+    found = list[schemas.Entity] | list[list[schemas.Entity]]
     for path in ("/entities", "/"):  # Hugging Face's clients post to the address that they are given
         _add_post(app, path, service.entities, schemas.EntitiesBody, schemas.EntitiesForm, found)
     _add_post(app, "/link", service.link, schemas.LinkBody, schemas.LinkForm, list[schemas.Linked])

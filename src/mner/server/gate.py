@@ -43,10 +43,25 @@ def _invalid(error: RequestValidationError | ValidationError) -> Response:
     return reply({"error": f"{place}: {CAUSES.get(first['type'], first['msg']).removeprefix('Value error, ')}"}, 422)
 
 
+async def _unless_client_leaves(request: Request, work: Awaitable[Response]) -> Response:
+    """Once the body is read, the only message still to come is that the client has left."""
+    answer, left = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([answer, left], return_when=asyncio.FIRST_COMPLETED)
+        if not answer.done():
+            raise ClientDisconnect
+        return answer.result()
+    finally:
+        answer.cancel()
+        left.cancel()
+
+
 class Gate:
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
-        self.settings, self.limits, self.metrics, self.accepted = settings, settings.limits, metrics, 0
+        self.settings, self.limits, self.metrics = settings, settings.limits, metrics
+        self.accepted, self.arriving = 0, 0  # requests, and bytes
         metrics.queue.set_function(lambda: self.accepted)
+        metrics.arriving.set_function(lambda: self.arriving)
 
     def check_key(self, request: Request) -> None:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
@@ -54,17 +69,26 @@ class Gate:
         if wanted and not (scheme.lower() == "bearer" and compare_digest(key.encode("latin-1"), wanted.encode())):
             raise Refusal(401, "send the API key in the header `Authorization: Bearer KEY`")
 
+    def _check_room(self) -> None:
+        if self.accepted >= self.limits.max_queue:
+            raise Refusal(503, f"the queue is full, with {self.limits.max_queue:,} requests; try again")
+
     async def _read(self, request: Request) -> Request:
-        """The same request, with its whole body at hand."""
-        check_limit("bytes in the body", int(request.headers.get("content-length", 0)), self.limits.max_body_bytes)
-        body = bytearray()
+        """The same request, with its whole body at hand. Until then it counts only by the bytes that it has sent."""
+        body, limit = bytearray(), self.limits.max_body_bytes
+        check_limit("bytes in the body", int(request.headers.get("content-length", 0)), limit)
         try:
             async with asyncio.timeout(BODY_SECONDS):
                 async for chunk in request.stream():
                     body += chunk
-                    check_limit("bytes in the body so far", len(body), self.limits.max_body_bytes)
+                    self.arriving += len(chunk)
+                    check_limit("bytes in the body so far", len(body), limit)
+                    if self.arriving > self.limits.max_queue * limit:
+                        raise Refusal(503, "too many large bodies are arriving at once; try again")
         except TimeoutError:
             raise Refusal(408, f"the body did not arrive within {BODY_SECONDS} seconds") from None
+        finally:
+            self.arriving -= len(body)
         if not body:
             raise Refusal(400, "the body is empty")
         if not is_form(request.scope):  # `fetch` calls its JSON text/plain, and `curl -d` a form
@@ -75,11 +99,12 @@ class Gate:
 
     async def _accept(self, handler: Handler, request: Request) -> Response:
         self.check_key(request)
-        if self.accepted >= self.limits.max_queue:
-            raise Refusal(503, f"the queue is full, with {self.limits.max_queue:,} requests; try again")
+        self._check_room()
+        whole = await self._read(request)
+        self._check_room()
         self.accepted += 1
         try:
-            return await handler(await self._read(request))
+            return await _unless_client_leaves(request, handler(whole))
         finally:
             self.accepted -= 1
 
@@ -94,7 +119,7 @@ class Gate:
         except (RequestValidationError, ValidationError) as error:
             response = _invalid(error)
         except ClientDisconnect:
-            response = reply({"error": "the client left before its body had arrived"}, 400)
+            response = reply({"error": "the client left"}, 499)
         except Exception:
             logger.exception(f"/{route} failed")
             response = reply({"error": "the server failed; its log has the cause"}, 500)

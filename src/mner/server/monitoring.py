@@ -10,6 +10,7 @@ class Metrics:
         self.requests = Counter("mner_requests", "Requests answered", ["route", "status"], registry=registry)
         self.seconds = Histogram("mner_request_seconds", "From arrival to answer", ["route"], registry=registry)
         self.queue = Gauge("mner_queue_requests", "Requests accepted and not yet answered", registry=registry)
+        self.arriving = Gauge("mner_arriving_bytes", "Of bodies that are not yet whole", registry=registry)
         sizes = [2**power for power in range(9)]
         self.batch = Histogram("mner_batch_posts", "Posts in a call of the model", buckets=sizes, registry=registry)
 

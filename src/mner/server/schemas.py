@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import UploadFile
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Json, JsonValue, field_validator
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, Json, JsonValue, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from ..processing.labels import as_labels
@@ -77,7 +77,7 @@ class PostInput(BaseModel):
     model_config = ConfigDict(strict=True)
     text: str | None = None
     words: list[str] | None = Field(None, description="In place of `text`, when it is already split")
-    image: Images = []
+    image: Images = Field([], validation_alias=AliasChoices("image", "images"))
     labels: Labels = None
 
 
@@ -163,11 +163,22 @@ class Box(BaseModel):
     ymax: int
 
 
+class Sighting(BaseModel):
+    """One place where a name shows."""
+
+    box: Box
+    box_score: float
+    box_cue: str
+    image_index: int
+    time: float | None = Field(description="In seconds; null in a still picture")
+
+
 class Boxed(BaseModel):
     box: Box | None
     box_score: float | None
     box_cue: str | None
     image_index: int | None
+    sightings: list[Sighting] = Field(description="The best first, whose keys are repeated beside this one")
 
 
 class Entity(Boxed):
@@ -176,6 +187,7 @@ class Entity(Boxed):
     start: int = Field(description="In code points, unless `offsets` is `utf-16`")
     end: int
     score: float
+    source: Literal["text", "picture"]
 
 
 class Linked(Boxed, GivenEntity):

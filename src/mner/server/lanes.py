@@ -1,4 +1,4 @@
-"""Runs the model on one thread, and joins the requests that wait for it into one call."""
+"""A lane runs the model on a thread of its own, first come first served, and joins the jobs that wait into one call."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-BATCH_WEIGHT = 256  # in short posts
 GATHER_SECONDS, GATHER_ROUNDS = 0.002, 8
 
 
@@ -20,18 +19,25 @@ class Job:
     done: asyncio.Future[list[Any]] = field(default_factory=asyncio.Future)
 
 
-class Batcher:
-    def __init__(self, on_batch: Callable[[int], None]) -> None:
-        self.on_batch = on_batch
+class Lane:
+    """`capacity` is the weight up to which jobs are joined."""
+
+    def __init__(self, capacity: int, on_batch: Callable[[int], None]) -> None:
+        self.capacity, self.on_batch = capacity, on_batch
         self.waiting: list[Job] = []
         self.thread = ThreadPoolExecutor(1, "mner")
         self.worker: asyncio.Task[None] | None = None
 
     async def run(self, job: Job) -> list[Any]:
+        """A job that is cancelled while it waits is never run."""
         self.waiting.append(job)
         if self.worker is None or self.worker.done():
             self.worker = asyncio.create_task(self._work())
-        return await job.done
+        try:
+            return await job.done
+        finally:
+            if job in self.waiting:
+                self.waiting.remove(job)
 
     async def _work(self) -> None:
         while self.waiting:
@@ -40,14 +46,15 @@ class Batcher:
                 await asyncio.sleep(GATHER_SECONDS)
                 if len(self.waiting) == before:
                     break
-            await self._answer(self._next_batch())
+            if self.waiting:
+                await self._answer(self._next_batch())
 
     def _next_batch(self) -> list[Job]:
         """The oldest job, and those that can join it."""
         first, *others = self.waiting
         batch, weight, self.waiting = [first], first.weight, []
         for job in others:
-            if first.key is not None and job.key == first.key and weight + job.weight <= BATCH_WEIGHT:
+            if first.key is not None and job.key == first.key and weight + job.weight <= self.capacity:
                 batch.append(job)
                 weight += job.weight
             else:
