@@ -71,9 +71,15 @@ def _add_post(app: FastAPI, path: str, method: Any, body_model: Any, form_model:
 
 
 def build_app(ner: MnerPipeline, settings: Settings) -> FastAPI:
-    metrics, form_limits = Metrics(), {"max_part_size": settings.limits.max_body_bytes}
+    metrics = Metrics()
     gate, service = Gate(settings, metrics), Service(ner, settings, metrics.batch.observe)
-    app = FastAPI(title="mner", version=version("mner"), description=SUMMARY, redoc_url=None, form_limits=form_limits)
+    app = FastAPI(
+        title="mner",
+        version=version("mner"),
+        description=SUMMARY,
+        redoc_url=None,
+        form_limits={"max_part_size": settings.limits.max_body_bytes},
+    )
     app.state.gate, app.state.service = gate, service
     found = list[schemas.Entity] | list[list[schemas.Entity]]
     for path in ("/entities", "/"):  # Hugging Face's clients post to the address that they are given

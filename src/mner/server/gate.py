@@ -37,7 +37,7 @@ def reply(content: object, status: int = 200) -> Response:
 def _invalid(error: RequestValidationError | ValidationError) -> Response:
     """Names the place, and never repeats the value, which may be a whole image."""
     first = error.errors()[0]
-    place = ".".join(str(part)[:40] for part in first["loc"]).removeprefix("body.")
+    place = ".".join(str(part)[:40] for part in first["loc"][:8]).removeprefix("body.")
     if first["type"] == "json_invalid" and place.isdigit():
         return reply({"error": f"the body is not JSON at character {place}: {first['ctx']['error']}"}, 400)
     return reply({"error": f"{place}: {CAUSES.get(first['type'], first['msg']).removeprefix('Value error, ')}"}, 422)
