@@ -8,94 +8,112 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from transformers import AutoConfig
+from transformers import AutoConfig, PreTrainedConfig
+from transformers.utils import cached_file
 
 from ..data.label_tools.label_studio_tasks import LabelStudioTasks
+from ..data.name_lists import read_names
+from ..data.overwriting import OutputGuard
 from ..data.post_files import PostFile
 from ..data.result_tables import ResultTable
 from ..data.table_files import FORMATS
-from ..data.text_files import read_lines
 from ..drawing.render import render
 from ..hub.builtin.assemble import resolve_model
 from ..hub.storage import model_identity
 from ..inference.installed_pipeline import load_pipeline
-from ..jobs.file_job import FileJob, Layout, Runner, check_not_input
+from ..jobs.file_job import FileJob, Layout, Runner
 from ..jobs.journal import Journal
 from ..jobs.ray_runner import run_on_ray
-from ..jobs.row_tagging import tag_chunk
+from ..jobs.row_tagging import ImageAccess, drawable, tag_whatever_the_images
 from ..processing.media.images import load_image
-from ..processing.posts import Post
 from ..processing.text.code_units import encodable
 from .flags import add_pipeline_flags, boolean, ending_in, pipeline_options, positive
+from .messages import printable
 
 POSTS_ON_A_PAGE = 200
 PIPE = Path("-")
 
 
-def _watch_list(path: Path | None) -> list[str]:
-    names = list(dict.fromkeys(filter(None, map(str.strip, read_lines(path))))) if path else []
-    if path and not names:
-        raise ValueError(f"{path} holds no names; write one a line")
-    return names
+def _guard(args: Namespace) -> OutputGuard:
+    return OutputGuard("predict", args.overwrite, [args.input, args.watch])
 
 
-def _one_post(args: Namespace) -> int:
-    images, watch = [load_image(source) for source in args.image or ()], _watch_list(args.watch)
+def _one_post(args: Namespace, watch: list[str]) -> int:
+    images = [load_image(source) for source in args.image or ()]
     image = images[0] if len(images) == 1 else images or None
     ner = load_pipeline(args.model, images=bool(images), **pipeline_options(args))
     entities = ner(args.text, image=image)
     result = {"entities": entities, "spotted": ner.spot(image, watch)} if watch else entities
-    print(json.dumps(encodable(result), indent=2, ensure_ascii=False))
+    print(printable(json.dumps(encodable(result), indent=2, ensure_ascii=False)))
     if args.html:
-        render(args.text, entities, image).save(args.html)
+        with _guard(args).writing(args.html) as draft:
+            render(args.text, entities, image).save(draft)
     return 0
 
 
 def _draw_page(args: Namespace, job: FileJob, journal: Journal) -> None:
     rows = list(islice(job.rows(journal), POSTS_ON_A_PAGE))
-    posts = [Post(row.post.text) if row.error else row.post for row in rows]
-    render(posts, [row.entities for row in rows]).save(args.html)
-    if job.total > len(rows):
-        print(f"{args.html} shows the first {len(rows)} posts", file=sys.stderr)
+    with _guard(args).writing(args.html) as draft:
+        render([drawable(row.post) for row in rows], [row.entities for row in rows]).save(draft)
+    if job.posts.total > len(rows):
+        print(printable(f"{args.html} shows the first {len(rows)} posts"), file=sys.stderr)
 
 
-def _layout(args: Namespace, job: FileJob) -> Layout:
+def _job(args: Namespace, path: Path, output: Path) -> FileJob:
+    reading = (args.encoding, args.header_line, args.quotes, args.sheet)
+    source = PostFile(path, args.text_column, *reading, image_columns=args.image_column or ())
+    folder = args.images_dir or (Path() if args.input == PIPE else path.resolve().parent)
+    access = ImageAccess(folder.resolve(), args.fetch_urls, args.allow_private_urls)
+    job = FileJob(source, output, access, None if args.output == PIPE else _guard(args))
+    if args.watch is None:  # a watch list needs only the images
+        job.posts.check_has_text()
+    elif job.posts.total and not job.posts.image_columns:
+        raise ValueError(f"--watch looks at images, and {path} has no column 'image'; name one with --image_column")
+    return job
+
+
+def _layout(args: Namespace, job: FileJob, types: list[Any]) -> Layout:
     if args.format == "table":
         return job.table(args.explode, args.watch is not None)
-    options, has_images = pipeline_options(args), bool(job.image_columns)
-    config = AutoConfig.from_pretrained(resolve_model(args.model, has_images))
-    types = options.get("entity_types") or options.get("labels") or config.returned_types or config.entity_types
-    return LabelStudioTasks(job.output, list(types), f"mner {Path(args.model).name}", has_images)
+    name, has_images = f"mner {Path(args.model).name}", bool(job.posts.image_columns)
+    return LabelStudioTasks(job.output, types, name, has_images, _guard(args))
 
 
-def _file(args: Namespace, path: Path, output: Path) -> int:
-    (ResultTable if args.format == "table" else LabelStudioTasks).check_suffix(output)
-    check_not_input(output, args.watch)
-    watch, options = _watch_list(args.watch), pipeline_options(args)
-    source = PostFile(path, args.text_column, args.encoding, args.header_line, args.quotes, args.sheet)
-    images_dir = args.images_dir or (Path() if args.input == PIPE else None)
-    job = FileJob(source, output, args.image_column or (), args.fetch_urls, images_dir)
-    if watch and job.total and not job.image_columns:
-        raise ValueError(f"--watch looks at images, and {path} has no column 'image'; name one with --image_column")
-    layout = _layout(args, job)
-    options["images"] = bool(job.image_columns)  # text alone needs no download of the image parts
-    runner: Runner
+def _types(options: dict[str, Any], config: PreTrainedConfig) -> list[Any]:
+    return list(options.get("entity_types") or options.get("labels") or config.returned_types or config.entity_types)
+
+
+def _runner(args: Namespace, options: dict[str, Any], watch: list[str]) -> Runner:
     if args.ray is None:
-        runner = partial(map, partial(tag_chunk, load_pipeline(args.model, **options), watch=watch))
-    else:
-        cluster = {"address": args.ray or None, "workers": args.workers}
-        runner = partial(run_on_ray, model=args.model, options=options, watch=watch, **cluster)
-    decisive = {name: value for name, value in options.items() if name not in ("device", "compile", "batch_size")}
-    model_id = (model_identity(resolve_model(args.model, options["images"])), decisive, watch)
-    summary = job.run(runner, model_id, layout, args.html and partial(_draw_page, args, job))
+        return partial(map, partial(tag_whatever_the_images, load_pipeline(args.model, **options), watch=watch))
+    cluster = {"address": args.ray or None, "workers": args.workers}
+    return partial(run_on_ray, model=args.model, options=options, watch=watch, **cluster)
+
+
+def _file(args: Namespace, watch: list[str], path: Path, output: Path) -> int:
+    (ResultTable if args.format == "table" else LabelStudioTasks).check_suffix(output)
+    _guard(args).check(output)
+    job = _job(args, path, output)
+    options = pipeline_options(args) | {"images": bool(job.posts.image_columns)}  # text alone needs no image parts
+    model = resolve_model(args.model, options["images"])
+    layout = _layout(args, job, types := _types(options, AutoConfig.from_pretrained(model)))
+    made_from = {
+        # A Hub id outlasts a new push, but the path of its config names the commit.
+        "model": model_identity(model) if Path(model).is_dir() else cached_file(model, "config.json"),
+        "types": types,
+        "options": {name: value for name, value in options.items() if name not in ("device", "compile", "batch_size")},
+        "watch list": watch,
+    }
+    summary = job.run(_runner(args, options, watch), made_from, layout, args.html and partial(_draw_page, args, job))
     written = "standard output" if args.output == PIPE else args.output
-    config = f" and {layout.config_path}" if isinstance(layout, LabelStudioTasks) else ""
-    print(f"Wrote {written}{config}: {summary}", file=sys.stderr)
+    beside = f" and {layout.config_path}" if isinstance(layout, LabelStudioTasks) else ""
+    print(printable(f"Wrote {written}{beside}: {summary}"), file=sys.stderr)
     return int(summary.failed > 0)
 
 
-def _piped(args: Namespace) -> int:
+def _piped(args: Namespace, watch: list[str]) -> int:
     """A job reads its input several times and writes its output whole, so pipes go through files."""
     with TemporaryDirectory(prefix="mner-") as folder:
         path = Path(folder, f"input.{args.input_format}") if args.input == PIPE else args.input
@@ -104,7 +122,7 @@ def _piped(args: Namespace) -> int:
             with path.open("wb") as file:
                 shutil.copyfileobj(sys.stdin.buffer, file)
         try:
-            status = _file(args, path, output)
+            status = _file(args, watch, path, output)
         except ValueError as error:
             name = f"standard input (--input_format {args.input_format})" if args.input == PIPE else str(path)
             raise ValueError(str(error).replace(str(path), name)) from error
@@ -120,12 +138,13 @@ def _add_file_flags(parser: ArgumentParser) -> None:
     add("--output", type=Path, help="the same rows with their entities: .jsonl, .csv or .parquet; - is standard output")
     add("--explode", action="store_true", help="write a row for each entity")
     add("--format", choices=("table", "label-studio"), default="table", help="label-studio writes tasks to correct")
-    add("--text_column", default="text", help="a nested one is written as tweet.full_text")
+    add("--text_column", nargs="+", default=["text"], help="nested as in data.text; of several, the first with a text")
     add("--image_column", nargs="+", help="one or several; `image` if there is such a column")
     add("--images_dir", type=Path, help="where image paths start; the input's folder by default")
     add("--fetch_urls", action="store_true", help="download images that the input names by URL")
+    add("--allow_private_urls", action="store_true", help="let those URLs reach private addresses, as on an intranet")
     add("--encoding", default="utf-8", help="the input's text encoding")
-    add("--sheet", help="the sheet of an Excel file; the first by default")
+    add("--sheet", help="the sheet of an Excel file, if several hold posts")
     add("--header_line", type=positive, help="the line of a table's header, if it is in doubt")
     add("--quotes", type=boolean, help="whether a table puts cells in quotes, if it is in doubt: true or false")
     add("--input_format", choices=[suffix[1:] for suffix in FORMATS], default="json", help="of standard input")
@@ -140,6 +159,8 @@ def _check(parser: ArgumentParser, args: Namespace) -> None:
         parser.error("--image goes with TEXT, --ray with --input, and --workers with --ray")
     if args.input is None and (args.explode or args.format != "table" or (args.watch and not args.image)):
         parser.error("--explode and --format go with --input, and --watch needs an image")
+    if args.allow_private_urls and not args.fetch_urls:
+        parser.error("--allow_private_urls goes with --fetch_urls")
     in_utf16 = pipeline_options(args).get("offsets") == "utf-16"
     if args.format == "label-studio" and (args.explode or args.watch or in_utf16 or args.output == PIPE):
         parser.error("--format label-studio writes a file, and takes none of --explode, --watch and --offsets utf-16")
@@ -151,11 +172,16 @@ def run(parser: ArgumentParser, arguments: list[str]) -> int | None:
     parser.add_argument(
         "--html", type=ending_in(".html"), help=f"also draw the result on this page (at most {POSTS_ON_A_PAGE} posts)"
     )
-    parser.add_argument("--watch", type=Path, help="names, one a line, to look for in the images; adds `spotted`")
+    parser.add_argument(
+        "--watch", type=Path, help="names to look for in the images: one a line, or a table with `name`"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace files that this command did not write")
     _add_file_flags(parser)
     add_pipeline_flags(parser)
     args = parser.parse_args(arguments)
     _check(parser, args)
+    _guard(args).check(args.html)
+    watch = read_names(args.watch) if args.watch else []
     if args.input is None:
-        return _one_post(args)
-    return _piped(args) if PIPE in (args.input, args.output) else _file(args, args.input, args.output)
+        return _one_post(args, watch)
+    return _piped(args, watch) if PIPE in (args.input, args.output) else _file(args, watch, args.input, args.output)

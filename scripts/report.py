@@ -14,12 +14,9 @@ from ..reports.crops import RowImages
 from ..reports.report_page import write_report_page
 from ..reports.tagged_files import TaggedFile
 from .flags import ending_in, positive
+from .messages import printable
 
 ROWS_FOR_COLUMNS = 10_000
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 def _post_columns(args: Namespace, file: TaggedFile) -> tuple[str, RowImages]:

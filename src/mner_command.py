@@ -33,10 +33,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     name = parser.parse_args(arguments[:1]).command
     command = importlib.import_module(f"mner.scripts.{name}")
     flags = argparse.ArgumentParser(f"mner {name}", description=command.__doc__, allow_abbrev=False)
+    messages = importlib.import_module("mner.scripts.messages")
     try:
-        return command.run(flags, arguments[1:]) or 0
-    except (ValueError, OSError, FloatingPointError, ModuleNotFoundError) as error:
-        print(f"mner {name}: error: {error}", file=sys.stderr)
+        with messages.plain_output():
+            return command.run(flags, arguments[1:]) or 0
+    except Exception as error:
+        if (cause := messages.cause_of(error)) is None:
+            raise
+        print(f"mner {name}: error: {cause}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print(f"mner {name}: interrupted", file=sys.stderr)

@@ -7,7 +7,8 @@ import pytest
 
 from mner.data.post_files import PostFile
 from mner.data.result_files import csv_cell
-from mner.data.tables.cells import cell, images_in
+from mner.data.tables.cells import cell
+from mner.data.tables.image_cells import images_in
 
 ROWS = [["1", "Zoë, in Oslo"], ["2", "two\nlines"]]
 SAVED = {
@@ -115,10 +116,18 @@ def test_an_excel_workbook(tmp_path):
     ]
     with pytest.raises(ValueError, match="several sheets: 'Sheet', 'June'; choose one with --sheet"):
         list(PostFile(path).records())
-    assert [place for place, _ in PostFile(path, "day").records()] == ["row 4", "row 6"]
+    assert [place for place, _ in PostFile(path, ["day"]).records()] == ["row 4", "row 6"]
     assert list(PostFile(path, sheet="June").records()) == [("row 2", {"text": "c"})]
     with pytest.raises(ValueError, match="no sheet 'July'; it has 'Sheet', 'June'"):
         list(PostFile(path, sheet="July").records())
+
+
+def test_a_json_file_may_be_one_object_or_several_in_a_row(tmp_path):
+    pages = [json.dumps({"id": number, "text": text}, indent=1) for number, text in ROWS]
+    assert read(tmp_path, pages[0], "p.json") == ROWS[:1]
+    assert read(tmp_path, "\n".join(pages), "p.json") == ROWS
+    with pytest.raises(ValueError, match="p.json, line 7: not valid JSON"):
+        read(tmp_path, "\n".join(["", pages[0], "{", "text"]), "p.json")
 
 
 def test_nested_cells_and_lists_of_images(tmp_path):

@@ -1,15 +1,20 @@
 """The job around the model, which is left out: each post's one entity is its whole text."""
 
 import json
+import math
 import os
+from itertools import islice
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 from filelock import FileLock
 
 from mner.data.post_files import PostFile
-from mner.jobs import file_job
+from mner.data.table_files import read_table
+from mner.jobs import file_job, row_tagging
 from mner.jobs.file_job import FileJob
+from mner.processing.entities import Box, Entity, Sighting, box_keys
 from support.corpora import write_json_lines
 
 
@@ -18,7 +23,7 @@ def echo(chunks):
 
 
 def run(job, runner=echo):
-    return job.run(runner, "model", job.table())
+    return job.run(runner, {"model": "tiny"}, job.table())
 
 
 @pytest.fixture
@@ -40,7 +45,7 @@ def test_a_replaced_input_stops_the_job_and_spoils_no_later_one(job_of, tmp_path
                 os.utime(tmp_path / "in.jsonl", (0, 0))
             yield from [results] if results else []
 
-    monkeypatch.setattr(file_job, "ROWS_PER_CHUNK", 2)
+    monkeypatch.setattr(row_tagging, "ROWS_PER_CHUNK", 2)
     posts = [{"text": letter} for letter in "abcd"]
     with pytest.raises(ValueError, match="in.jsonl changed while the job ran"):
         run(job_of(posts), replacing)
@@ -58,7 +63,7 @@ def test_what_a_kill_left_while_writing_is_removed(job_of, tmp_path):
 
     left = []
     with pytest.raises(KeyboardInterrupt):
-        job_of([{"text": "a"}]).run(echo, "model", layout=Killed())
+        job_of([{"text": "a"}]).run(echo, {"model": "tiny"}, layout=Killed())
     left[0].write_text("half")
     run(job_of([{"text": "a"}]))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.jsonl", "out.jsonl"]
@@ -82,11 +87,78 @@ def test_the_lock_is_released_before_its_file_is_deleted(job_of, tmp_path, monke
     assert not (tmp_path / "out.jsonl.lock").exists()
 
 
-def test_a_text_column_that_is_always_empty_gets_a_warning(job_of, caplog):
-    job_of([{"text": None}, {"text": "a"}])
-    assert not caplog.text
-    job_of([{"text": None}, {"text": float("nan")}, {"text": " "}])
-    assert "the column 'text' is empty in every row" in caplog.text
+def killed_after(count):
+    def runner(chunks):
+        yield from islice(echo(chunks), count)
+        raise KeyboardInterrupt
+
+    return runner
+
+
+def test_resuming_tags_again_the_rows_whose_images_changed_or_appeared(job_of, tmp_path):
+    def sizes(chunks):
+        for chunk in chunks:
+            tagged.extend(task.post.text for task in chunk)
+            yield [{"entities": [task.post.image.stat().st_size], "error": None} for task in chunk]
+
+    tagged, names = [], ["kept", "changed", "appeared", "kept too", "not reached"]
+    for name in set(names) - {"appeared"}:
+        (tmp_path / f"{name}.png").write_text("1")
+    job = job_of([{"text": name, "image": f"{name}.png"} for name in names])
+    with pytest.raises(KeyboardInterrupt):
+        run(job, killed_after(1))
+    (tmp_path / "changed.png").write_text("22")
+    (tmp_path / "appeared.png").write_text("333")
+    run(job, sizes)
+    assert tagged == ["changed", "appeared", "not reached"]
+    rows = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    assert [row["entities"] for row in rows] == [[{"word": "kept"}], [2], [3], [{"word": "kept too"}], [1]]
+
+
+def test_a_job_made_from_other_types_is_not_resumed(job_of, tmp_path):
+    job = job_of([{"text": "a"}])
+    with pytest.raises(KeyboardInterrupt):
+        job.run(killed_after(1), {"model": "tiny", "types": ["car"]}, job.table())
+    before = (tmp_path / "out.jsonl.partial").read_bytes()
+    with pytest.raises(FileExistsError, match="differs in its types;"):
+        job.run(echo, {"model": "tiny", "types": ["drug"]}, job.table())
+    assert (tmp_path / "out.jsonl.partial").read_bytes() == before
+
+
+def test_a_chunk_holds_many_texts_or_a_few_photos(job_of):
+    def counting(chunks):
+        return (lengths.append(len(results)) or results for results in echo(chunks))
+
+    lengths, photos = [], [{"text": "a", "image": "a.png"}] * 8 + [{"text": "a", "image": ["a.png"] * 4}]
+    run(job_of(photos + [{"text": "a"}] * 600), counting)
+    assert lengths == [4, 4, 1, 512, 88]
+
+
+def test_what_json_has_no_number_for_is_null(tmp_path):
+    table = pyarrow.table({"text": ["a"], "likes": [math.nan], "geo": [{"at": [math.inf, 1.5]}]})
+    pyarrow.parquet.write_table(table, tmp_path / "in.parquet")
+    for name in ("out.jsonl", "out.csv"):
+        run(FileJob(PostFile(tmp_path / "in.parquet"), tmp_path / name))
+    assert '"likes": null, "geo": {"at": [null, 1.5]}' in (tmp_path / "out.jsonl").read_text()
+    assert (tmp_path / "out.csv").read_text().splitlines()[1].startswith('a,,"{""at"": [null, 1.5]}"')
+
+
+@pytest.mark.parametrize("output", ["out.jsonl", "out.parquet", "out.csv"])
+@pytest.mark.parametrize("explode", [False, True])
+def test_sightings_and_source_are_written(job_of, tmp_path, output, explode):
+    sightings = (Sighting(Box(1, 2, 3, 4), 0.75, "text", 0), Sighting(Box(5, 6, 7, 8), 0.5, "logo", 1, 1.5))
+    entity = Entity("ORG", "a", 0, 1, sightings=sightings).as_dict()
+    seen = {"name": "b"} | box_keys(sightings)
+    job = job_of([{"text": "a"}], output)
+    results = [{"entities": [entity], "spotted": [seen], "error": None}]
+    job.run(lambda chunks: (results for _ in chunks), {}, job.table(explode, True))
+    rows = [record for _, record in read_table(tmp_path / output, ["text"])]
+    parse = json.loads if output == "out.csv" else list
+    if explode:
+        assert [row["source"] for row in rows] == ["text", "picture"]
+        assert [parse(row["sightings"]) for row in rows] == [entity["sightings"]] * 2
+    else:
+        assert (parse(rows[0]["entities"]), parse(rows[0]["spotted"])) == ([entity], [seen])
 
 
 @pytest.mark.parametrize("values", [[{}], [[{}]], [1, "a"], [2**70]], ids=str)

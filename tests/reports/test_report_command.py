@@ -1,5 +1,6 @@
 import codecs
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -31,7 +32,8 @@ def tag(output, explode=False):
     own = {"entities": {"tags": ["a"]}, "word": "mine", "post": 0, "spotted": "mine"}
     rows = [{"text": text, "image": ["blue.png", "red.png"], "error": "mine"} for text in TAGGED]
     job = FileJob(PostFile(write_json_lines(Path("in.jsonl"), [rows[0] | own, *rows[1:]])), Path(output))
-    job.run(lambda _: [list(TAGGED.values())], "model", layout=job.table(explode, watching=True))
+    results = partial(map, lambda chunk: [TAGGED[task.post.text] for task in chunk])
+    job.run(results, {}, job.table(explode, watching=True))
     return output
 
 
@@ -109,7 +111,7 @@ def test_terminal_escapes_are_printed_as_text(capsys):
     assert report(posts, "--html", "page.html", "--top", "1") == 0
     out, err = capsys.readouterr()
     assert (out + err).replace("\n", "").isprintable()
-    assert r"Bo\x1b[2J\x9b" in out and r"\x1b[31m.png" in err and "The top 1 of 2 names" in out
+    assert r"Bo\u001b[2J\u009b" in out and r"\u001b[31m.png" in err and "The top 1 of 2 names" in out
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,10 @@ from pathlib import Path
 import pyarrow
 import pyarrow.parquet
 import pytest
+from transformers import AutoConfig
 
+from mner.jobs import row_tagging
+from mner.processing.media import downloads
 from mner.scripts import predict as command
 from mner_command import main
 from support import tiny
@@ -27,7 +30,7 @@ append = Journal.append
 def append_or_die(journal, results):
     if journal.done:
         with journal.path.open("a") as file:
-            file.write('{"entities": [')
+            file.write('[512, null, {"entities": [')
         os.kill(os.getpid(), signal.SIGKILL)
     append(journal, results)
 Journal.append = append_or_die
@@ -174,7 +177,9 @@ def test_a_watch_list_adds_what_is_spotted(predict, tmp_path, monkeypatch, capsy
     (tmp_path / "in.csv").write_text("text,image\n,a.png\n,\n,absent.png\nBo,\n")
     expected = linked.spot("a.png", ["Acme", "Oslo"])
     assert predict("--input", "in.csv", "--output", "out.parquet", "--watch", "brands.txt") == 1
-    assert expected and pyarrow.parquet.read_table("out.parquet")["spotted"].to_pylist() == [expected, [], []]
+    [seen, *others] = pyarrow.parquet.read_table("out.parquet")["spotted"].to_pylist()
+    assert expected and others == [[], []]
+    assert all(written.items() >= one.items() for written, one in zip(seen, expected, strict=True))
     assert predict("--input", "in.csv", "--output", "out.jsonl", "--watch", "brands.txt", "--explode") == 1
     assert [row["word"] for row in read(tmp_path / "out.jsonl") if row["spotted"]] == [one["name"] for one in expected]
     assert predict("Bo", "--image", "a.png", "--watch", "brands.txt") == 0
@@ -190,13 +195,104 @@ def test_text_alone_asks_for_no_image_parts(checkpoint, tmp_path, monkeypatch):
     assert set(asked) == {False}
 
 
-def test_urls_in_files_need_the_flag(predict, tmp_path):
+@pytest.mark.parametrize("output", [["out.jsonl", "--html", "page.html"], ["out.json", "--format", "label-studio"]])
+def test_urls_in_files_need_a_flag_and_private_ones_another(predict, tmp_path, monkeypatch, capsys, output):
+    async def resolve(host):
+        return ["127.0.0.1"]
+
+    def tagged(url, *flags):
+        write_json_lines(tmp_path / "in.jsonl", [{"text": POST, "image": f"{url}/a.png"}])
+        return predict("--input", "in.jsonl", "--output", *output, *flags), set(asked)
+
+    monkeypatch.setattr(downloads, "resolve", resolve)
     picture().save("a.png")
     asked = []
     with serving(lambda _, path, __: asked.append(path) or (200, {}, (tmp_path / "a.png").read_bytes())) as address:
-        write_json_lines(tmp_path / "in.jsonl", [{"text": POST, "image": f"{address}/a.png"}])
-        assert (predict("--input", "in.jsonl", "--output", "out.jsonl"), asked) == (1, [])
-        assert (predict("--input", "in.jsonl", "--output", "out.jsonl", "--fetch_urls"), asked) == (0, ["/a.png"])
+        assert tagged(address) == (1, set())
+        assert tagged(address.replace("127.0.0.1", "photos.test"), "--fetch_urls") == (1, set())
+        assert "photos.test is not a public address" in capsys.readouterr().err
+        assert tagged(address, "--fetch_urls", "--allow_private_urls") == (0, {"/a.png"})
+
+
+@pytest.mark.parametrize(
+    ("users", "flags"),
+    [
+        ("posts.csv", ["--input", "in.jsonl", "--output", "posts.csv"]),
+        ("index.html", ["--input", "in.jsonl", "--output", "out.jsonl", "--html", "index.html"]),
+        ("index.html", [POST, "--html", "index.html"]),
+        ("tasks.config.xml", ["--input", "in.jsonl", "--output", "tasks.json", "--format", "label-studio"]),
+    ],
+)
+def test_a_users_file_is_replaced_only_with_the_flag(predict, tmp_path, capsys, users, flags):
+    write_json_lines(tmp_path / "in.jsonl", [{"text": POST}])
+    (tmp_path / users).write_text("mine")
+    assert predict(*flags) == 2 and "add --overwrite" in capsys.readouterr().err
+    assert ({path.name for path in tmp_path.iterdir()}, (tmp_path / users).read_text()) == ({"in.jsonl", users}, "mine")
+    assert predict(*flags, "--overwrite") == predict(*flags) == 0
+    assert (tmp_path / users).read_text() != "mine"
+
+
+def test_an_image_that_breaks_a_library_costs_only_its_row(predict, tmp_path, monkeypatch):
+    def breaking(ner, tasks, watch):
+        if any(image.name == "odd.png" for task in tasks for image in task.post.images):
+            raise IndexError("deep inside")
+        return tag_chunk(ner, tasks, watch)
+
+    tag_chunk = row_tagging.tag_chunk
+    monkeypatch.setattr(row_tagging, "tag_chunk", breaking)
+    for name in ("a.png", "odd.png"):
+        picture().save(name)
+    (tmp_path / "in.csv").write_text(f"text,image\n{POST},odd.png\n{POST},a.png\n")
+    assert predict("--input", "in.csv", "--output", "out.jsonl") == 1
+    odd, other = read(tmp_path / "out.jsonl")
+    assert names(odd["entities"]) == FOUND and "IndexError: deep inside" in odd["error"]
+    assert other["entities"][0]["box"] and "error" not in other
+
+
+def test_escapes_in_a_cell_are_shown_as_text(predict, tmp_path, capsys):
+    write_json_lines(tmp_path / "in.jsonl", [{"text": POST, "image": "\x1b]0;a\x07\x9b2J\r\x1b.png"}])
+    assert predict("--input", "in.jsonl", "--output", "out.jsonl") == 1
+    summary = capsys.readouterr().err.partition("Wrote")[2]
+    assert r"\u001b]0;a\u0007\u009b2J" in summary and all(line.isprintable() for line in summary.split("\n"))
+
+
+def test_bad_lists_and_empty_columns_stop_before_the_model_is_loaded(predict, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(command, "load_pipeline", pytest.fail)
+    (tmp_path / "in.csv").write_text(f"text,caption,image\n,{POST},a.png\n")
+    (tmp_path / "brands.txt").write_text("Nike, Lisbon, Adidas")
+    assert predict("--input", "in.csv", "--output", "out.jsonl") == 2
+    assert "'text' is empty in every row; it has 'text', 'caption', 'image'" in capsys.readouterr().err
+    assert predict("--input", "in.csv", "--output", "out.jsonl", "--watch", "brands.txt") == 2
+    assert "brands.txt, line 1" in capsys.readouterr().err
+
+
+def test_a_platforms_export_gives_a_row_a_post(predict, tmp_path):
+    pieces = ["Ada Quill visits ", {"type": "bold", "text": "Oslo"}, " today"]
+    export = {"name": "News", "messages": [{"id": 1, "text": POST}, {"id": 2, "text": pieces}]}
+    (tmp_path / "result.json").write_text(json.dumps(export, indent=1))
+    assert predict("--input", "result.json", "--output", "out.parquet", "--text_column", "messages.text") == 0
+    rows = pyarrow.parquet.read_table("out.parquet").to_pylist()
+    assert [(row["messages.id"], row["messages.text"], names(row["entities"])) for row in rows] == [
+        (1, POST, FOUND),
+        (2, POST, FOUND),
+    ]
+
+
+def test_a_hub_model_with_new_types_does_not_resume_the_old_ones_job(tmp_path, monkeypatch, checkpoint, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.chdir(tmp_path)
+    config, ner = AutoConfig.from_pretrained(checkpoint), command.load_pipeline(checkpoint)
+    monkeypatch.setattr(command.AutoConfig, "from_pretrained", lambda _: config)
+    monkeypatch.setattr(command, "load_pipeline", lambda *_, **__: ner)
+    monkeypatch.setattr(command, "cached_file", lambda *_: f"snapshots/{commit}/config.json")
+    monkeypatch.setattr(command.ResultTable, "write", interrupt)
+    (tmp_path / "in.txt").write_text(POST)
+    job, commit = ["predict", "--model", "team/model", "--input", "in.txt", "--output", "out.jsonl"], "first"
+    assert main(job) == main(job) == 130
+    commit, config.entity_types = "second", ["car", "drug", "dose", "town"]
+    assert main(job) == 2 and "differs in its model and types" in capsys.readouterr().err
 
 
 def test_the_input_is_never_overwritten(predict, tmp_path, capsys):
@@ -221,8 +317,14 @@ def test_a_killed_job_resumes_with_no_row_lost_or_doubled(many, tmp_path, caplog
 @pytest.mark.slow
 def test_two_ray_workers_give_the_single_process_output(many, tmp_path, ray_folder):
     settings = {"RAY_TMPDIR": ray_folder, "RAY_worker_niceness": 0}  # else other tests starve the workers
-    python(*MNER, *many, "--output", tmp_path / "ray.jsonl", "--ray", "--workers", 2, **settings)
-    assert main([*many, "--output", str(tmp_path / "one.jsonl")]) == 0
+    asked = []
+    with serving(lambda _, path, __: asked.append(path) or (404, {}, b"")) as address:
+        with (tmp_path / "many.jsonl").open("a") as file:
+            file.write(json.dumps({"text": POST, "image": f"{address}/a.png"}))
+        on_ray = ["--output", tmp_path / "ray.jsonl", "--ray", "--workers", 2]
+        done = python(*MNER, *many, "--fetch_urls", *on_ray, status=1, **settings)
+        assert main([*many, "--fetch_urls", "--output", str(tmp_path / "one.jsonl")]) == 1
+    assert "is not a public address" in done.stderr and not asked
     one = read(tmp_path / "one.jsonl")
     assert read(tmp_path / "ray.jsonl") == [row | {"entities": about(row["entities"], 1e-6)} for row in one]
     logs = {path.name for path in (ray_folder / "ray" / "session_latest" / "logs").iterdir()}

@@ -19,7 +19,7 @@ from .timing import peak_megabytes, seconds_of
 def _file_job(model: str, backend: str, source: Path) -> dict[str, Any]:
     runner = partial(map, partial(tag_chunk, load_pipeline(model, backend=backend, device="cpu")))
     output = source.with_name("entities.jsonl")
-    seconds = seconds_of(lambda: (job := FileJob(PostFile(source), output)).run(runner, model, job.table()))
+    seconds = seconds_of(lambda: (job := FileJob(PostFile(source), output)).run(runner, {"model": model}, job.table()))
     return {"seconds": seconds, "peak_megabytes": peak_megabytes()}
 
 

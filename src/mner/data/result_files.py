@@ -3,6 +3,7 @@
 import base64
 import csv
 import json
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -26,8 +27,17 @@ def _json_text(value: Any) -> str:
     return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
 
 
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
 def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=_json_text)
+    """JSON has no NaN or infinity, so they become null."""
+    return json.dumps(_finite(value), ensure_ascii=False, default=_json_text)
 
 
 def looks_like_a_formula(text: str) -> bool:
@@ -36,7 +46,7 @@ def looks_like_a_formula(text: str) -> bool:
 
 def csv_cell(value: Any) -> str:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe, which makes it text."""
-    if value is None:
+    if value is None or value != value:
         return ""
     text = encodable(to_json(value) if isinstance(value, list | dict | bool) else _json_text(value))
     return f"'{text}" if looks_like_a_formula(text) else text

@@ -10,7 +10,7 @@ import pyarrow
 import pyarrow.parquet
 
 from ..processing.posts import Post
-from .post_files import PostFile
+from .post_rows import PostRows
 from .result_files import (
     OUTPUT_SUFFIXES,
     infer_schema,
@@ -29,9 +29,10 @@ _SPAN = {"entity_group": _TEXT, "word": _TEXT, "start": _WHOLE, "end": _WHOLE, "
 _CORNERS = dict.fromkeys(CORNERS, _WHOLE)
 _ABOUT_THE_BOX = {"box_score": _SCORE, "box_cue": _TEXT, "image_index": _WHOLE}
 _BOX = {"box": pyarrow.struct(_CORNERS)} | _ABOUT_THE_BOX
-ENTITIES = pyarrow.list_(pyarrow.struct(_SPAN | _BOX))
-SPOTTED = pyarrow.list_(pyarrow.struct({"name": _TEXT} | _BOX))
-EXPLODED = {"post": pyarrow.int64()} | _SPAN | _CORNERS | _ABOUT_THE_BOX
+_SIGHTINGS = {"sightings": pyarrow.list_(pyarrow.struct(_BOX | {"time": _SCORE}))}
+ENTITIES = pyarrow.list_(pyarrow.struct(_SPAN | _BOX | _SIGHTINGS | {"source": _TEXT}))
+SPOTTED = pyarrow.list_(pyarrow.struct({"name": _TEXT} | _BOX | _SIGHTINGS))
+EXPLODED = {"post": pyarrow.int64()} | _SPAN | _CORNERS | _ABOUT_THE_BOX | _SIGHTINGS | {"source": _TEXT}
 
 
 @dataclass
@@ -45,10 +46,8 @@ class TaggedRow:
 
 
 class ResultTable:
-    def __init__(
-        self, source: PostFile, columns: list[str], text_column: str, suffix: str, explode: bool, watching: bool
-    ) -> None:
-        self.source, self.columns, self.text_column = source, columns, text_column
+    def __init__(self, posts: PostRows, suffix: str, explode: bool, watching: bool) -> None:
+        self.posts, self.columns = posts, posts.columns
         self.suffix, self.explode = suffix, explode
         types = EXPLODED if explode else {"entities": ENTITIES}
         types = types | ({"spotted": pyarrow.bool_() if explode else SPOTTED} if watching else {}) | {"error": _TEXT}
@@ -72,14 +71,17 @@ class ResultTable:
         return free
 
     def _own_schema(self) -> pyarrow.Schema:
-        if self.source.format == "parquet":
-            return pyarrow.parquet.read_schema(self.source.path)
-        return infer_schema(lambda: (record for _, record in self.source.records()), self.columns, self.source.path)
+        file = self.posts.file
+        if file.format == "parquet" and not self.posts.reshaped:
+            return pyarrow.parquet.read_schema(file.path)
+        return infer_schema(lambda: (record for _, record in self.posts.records()), self.columns, file.path)
 
     def _entities(self, row: TaggedRow) -> list[Record]:
         """In a CSV file offsets index the cell as it is written, with the apostrophe that keeps it from running."""
-        if self.suffix == ".csv" and self.text_column in row.record and looks_like_a_formula(row.post.text):
-            return [entity | {"start": entity["start"] + 1, "end": entity["end"] + 1} for entity in row.entities]
+        if self.suffix == ".csv" and self.posts.text_column in row.record and looks_like_a_formula(row.post.text):
+            return [
+                one | {key: one[key] + 1 for key in ("start", "end") if one[key] is not None} for one in row.entities
+            ]
         return row.entities
 
     def _results(self, number: int, row: TaggedRow) -> Iterator[dict[str, Any]]:
@@ -87,7 +89,7 @@ class ResultTable:
             yield {"entities": self._entities(row), "spotted": row.spotted}
             return
         items: list[Record] = [entity | {"spotted": False} for entity in self._entities(row)]
-        items += [seen | {"word": seen["name"], "spotted": True} for seen in row.spotted]
+        items += [seen | {"word": seen["name"], "source": "picture", "spotted": True} for seen in row.spotted]
         for item in items or [{}]:  # a post with nothing in it keeps a row
             yield item | (item.get("box") or {}) | {"post": number}
 
@@ -105,6 +107,6 @@ class ResultTable:
         if self.suffix == ".parquet":
             write_parquet(path, self._records(rows), self.schema)
         elif self.suffix == ".csv":
-            write_csv(path, self._records(rows), [*self.columns, *self.names.values()], self.source.is_from_excel())
+            write_csv(path, self._records(rows), [*self.columns, *self.names.values()], self.posts.file.is_from_excel())
         else:
             write_json_lines(path, self._records(rows))

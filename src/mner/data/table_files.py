@@ -15,7 +15,7 @@ from ..processing.posts import is_empty_cell
 from .tables.cells import Record, find_column, nested_names, no_such_column, plain
 from .tables.delimited import DELIMITERS, delimited_rows, is_table
 from .tables.headers import HEADER_WITHIN_ROWS, find_header
-from .tables.sheets import choose_sheet, sheet_rows
+from .tables.sheets import SheetRows, Uncomputed, choose_sheet, sheet_rows
 from .text_files import marked_encoding, read_json_lines, read_json_records, read_lines
 
 TEXT_FORMATS = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".txt": "text"}
@@ -120,14 +120,19 @@ class TableFile:
         _, line = find_header(self.path, {sheet: dict(early[:1] if self.header_line else early)}, self.known, "row")
         return sheet, line, max(len(cells) for at, cells in early if at >= line)
 
-    def _xlsx_records(self) -> Records:
+    def _sheet_rows(self) -> SheetRows:
         sheet, line, width = self._sheet_and_header
-        rows = ((at, cells + [None] * (width - len(cells))) for at, cells in sheet_rows(self.path, sheet) if at >= line)
-        known = set(map(plain, self.known))
-        for place, record in self._under_header(rows, "row", None, "give each column a name"):
-            # Excel stores a post such as "2024" as a number.
-            texts = {key: _as_text(value) for key, value in record.items() if plain(key) in known}
-            yield place, record | texts
+        return ((at, cells + [None] * (width - len(cells))) for at, cells in sheet_rows(self.path, sheet) if at >= line)
+
+    def _xlsx_records(self) -> Records:
+        known, columns = set(map(plain, self.known)), list[str]()
+        for place, record in self._under_header(self._sheet_rows(), "row", None, "give each column a name"):
+            columns = columns or [column for column in record if plain(column) in known]
+            if formula := next((record[key] for key in columns if isinstance(record[key], Uncomputed)), None):
+                cause = f"{self.path}, {place}: the formula {formula[:40]!r} has no saved value"
+                raise ValueError(f"{cause}; open the workbook in a spreadsheet program, and save it")
+            record = {key: str(value) if isinstance(value, Uncomputed) else value for key, value in record.items()}
+            yield place, record | {key: _as_text(record[key]) for key in columns}  # Excel stores "2024" as a number
 
     def _under_header(self, rows: Iterable[tuple[int, list[Any]]], unit: str, blank: Any, advice: str) -> Records:
         rows = iter(rows)

@@ -3,13 +3,15 @@
 import codecs
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 OTHER_ENCODING = ("save it as UTF-8", "save it as UTF-8, or give its --encoding")
+SPACE = re.compile(r"[ \t\n\r]*")
 MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 
@@ -65,17 +67,27 @@ def read_lines(path: Path, encoding: str = "utf-8-sig", newline: str | None = No
         raise ValueError(f"{path}, line {number + 1}: not a whole gzip file: {error}") from error
 
 
+def _first_line(path: Path, encoding: str) -> str:
+    return next(filter(None, map(str.strip, read_lines(path, encoding))), "")
+
+
 def first_character(path: Path, encoding: str = "utf-8-sig") -> str:
-    return next((line.strip()[0] for line in read_lines(path, encoding) if line.strip()), "")
+    return _first_line(path, encoding)[:1]
 
 
-def _parse(text: str, path: Path, first_line: int) -> Any:
+@contextmanager
+def _parsing(path: Path, first_line: int) -> Iterator[None]:
     try:
-        return json.loads(text.rstrip())
+        yield
     except json.JSONDecodeError as error:
         raise ValueError(f"{path}, line {first_line + error.lineno - 1}: not valid JSON: {error.msg}") from error
     except (RecursionError, ValueError) as error:
         raise ValueError(f"{path}, line {first_line}: JSON that cannot be read: {error}") from error
+
+
+def _parse(text: str, path: Path, first_line: int) -> Any:
+    with _parsing(path, first_line):
+        return json.loads(text.rstrip())
 
 
 def _object(value: Any, path: Path, place: str) -> dict[str, Any]:
@@ -95,10 +107,26 @@ def read_json_lines(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[i
             yield number, _object(_parse(line, path, number), path, f"line {number}")
 
 
+def _is_an_object(line: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        return line.startswith("{") and isinstance(json.loads(line), dict)
+    return False
+
+
+def _json_values(path: Path, encoding: str) -> Iterator[Any]:
+    """One value, or several in a row, as a program writes that prints each page of an API's answer."""
+    text, decoder, at = "".join(read_lines(path, encoding)).rstrip(), json.JSONDecoder(), 0
+    while (at := SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        with _parsing(path, 1):
+            value, at = decoder.raw_decode(text, at)
+        yield value
+
+
 def read_json_records(path: Path, encoding: str = "utf-8-sig") -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object of a JSON array or of JSON Lines, after its place. People use the suffix .json for both."""
-    if first_character(path, encoding) != "[":
+    """Each object of an array, of JSON Lines, or on its own, after its place. People use .json for all three."""
+    if _is_an_object(_first_line(path, encoding)):
         yield from ((f"line {number}", record) for number, record in read_json_lines(path, encoding))
         return
-    for number, record in enumerate(read_json(path, encoding), 1):
+    items = (item for value in _json_values(path, encoding) for item in (value if isinstance(value, list) else [value]))
+    for number, record in enumerate(items, 1):
         yield f"record {number}", _object(record, path, f"record {number}")

@@ -1,28 +1,26 @@
 """Tags a file of posts into another, resumably."""
 
-import hashlib
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Protocol
 
 from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
+from ..data.overwriting import OutputGuard, content_hash
 from ..data.post_files import PostFile
+from ..data.post_rows import PostRows
 from ..data.result_tables import ResultTable, TaggedRow
-from ..data.tables.cells import ABSENT, Record, cell, find_column
-from ..hub.storage import digest
-from ..processing.posts import is_empty_cell
-from .journal import Journal
-from .row_tagging import Result, Task, chunks_of, make_task
+from ..data.tables.cells import ABSENT, Record, cell
+from .journal import Entry, Journal
+from .row_tagging import ImageAccess, Result, Task, chunks_of, file_version, make_task
 
 logger = logging.getLogger(__name__)
-ROWS_PER_CHUNK = 512
-ROWS_PER_IMAGE_CHUNK = 32  # an image takes far longer than a text, and a kill loses at most one chunk
 ERRORS_SHOWN = 5
 Runner = Callable[[Iterable[list[Task]]], Iterable[list[Result]]]
 
@@ -49,14 +47,7 @@ class Summary:
 
     def __str__(self) -> str:
         head = f"{self.rows:,} rows, {self.entities:,} entities, {self.failed:,} rows with an error"
-        return "\n  ".join([head, *self.first_errors])
-
-
-def check_not_input(output: Path, *inputs: Path | None) -> None:
-    if output.is_dir():
-        raise IsADirectoryError(f"{output} is a folder; name a file")
-    if any(path is not None and path.exists() and output.exists() and output.samefile(path) for path in inputs):
-        raise ValueError(f"{output} is the input; write to another file")
+        return "\n  ".join([head, *(error.replace("\n", "\\n") for error in self.first_errors)])
 
 
 @contextmanager
@@ -74,45 +65,31 @@ def _only_writer(output: Path) -> Iterator[None]:
             Path(lock.lock_file).unlink()
 
 
-def _version_of(path: Path) -> tuple[int, ...]:
-    stat = path.stat()
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-
-
 class FileJob:
-    """Making one reads the whole input, so that a malformed file is refused before any work is done."""
+    """Making one reads the whole input, so that a malformed file is refused before any work is done.
+
+    Image paths start at the input's folder unless `access` names another. A scratch output needs no `guard`.
+    """
 
     def __init__(
-        self,
-        source: PostFile,
-        output: Path,
-        image_columns: Sequence[str] = (),
-        fetch_urls: bool = False,
-        images_dir: Path | None = None,
+        self, source: PostFile, output: Path, access: ImageAccess | None = None, guard: OutputGuard | None = None
     ) -> None:
-        check_not_input(output, source.path)
-        self.source, self.output, self.fetch_urls = source, output, fetch_urls
-        self.images_dir = source.path.resolve().parent if images_dir is None else images_dir.resolve()
-        self._version = _version_of(source.path)
-        self.total, self.columns, names = source.survey("." in "".join([source.text_column, *image_columns]))
-        self.text_column = source.column(source.text_column, names, "--text_column")
-        usual = [] if image_columns else [find_column(source.path, self.columns, "image")]
-        self.image_columns = [source.column(name, names, "--image_column") for name in image_columns or usual if name]
-        texts = (cell(record, self.text_column) for _, record in source.records())
-        if self.total and all(text is ABSENT or is_empty_cell(text) for text in texts):
-            logger.warning(f"{source.path}: the column {self.text_column!r} is empty in every row; see --text_column")
+        self.source, self.output, self.guard = source, output, guard
+        self.access = access or ImageAccess(source.path.resolve().parent)
+        self._version = file_version(source.path)
+        self.posts = PostRows(source)
 
     def table(self, explode: bool = False, watching: bool = False) -> ResultTable:
         ResultTable.check_suffix(self.output)
-        return ResultTable(self.source, self.columns, self.text_column, self.output.suffix.lower(), explode, watching)
+        return ResultTable(self.posts, self.output.suffix.lower(), explode, watching)
 
     def task(self, record: Record) -> Task:
-        text, images = cell(record, self.text_column), [cell(record, column) for column in self.image_columns]
-        task = make_task(None if text is ABSENT else text, images, self.images_dir, self.fetch_urls)
-        return Task(task.post, f"the row has no {self.text_column!r}") if text is ABSENT else task
+        text, images = cell(record, self.posts.text_column), [cell(record, name) for name in self.posts.image_columns]
+        task = make_task(None if text is ABSENT else text, images, self.access)
+        return Task(task.post, f"the row has no {self.posts.text_column!r}") if text is ABSENT else task
 
     def _check_unchanged(self) -> None:
-        if _version_of(self.source.path) != self._version:
+        if file_version(self.source.path) != self._version:
             raise ValueError(f"{self.source.path} changed while the job ran; run the job again")
 
     @contextmanager
@@ -126,44 +103,60 @@ class FileJob:
         self._check_unchanged()
 
     def rows(self, journal: Journal) -> Iterator[TaggedRow]:
-        for (place, record), result in zip(self.source.records(), journal.results(), strict=True):
+        for (place, record), (*_, result) in zip(self.posts.records(), journal.entries(), strict=True):
             found = result["entities"], result.get("spotted", []), result["error"]
             yield TaggedRow(place, record, self.task(record).post, *found)
 
-    def _job_id(self, model_id: object) -> str:
+    def _made_from(self) -> dict[str, object]:
         source = self.source
-        with source.path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").digest()
-        reading = (source.encoding, source.header_line, source.quotes, source.sheet, self.text_column)
-        return digest(content, reading, self.image_columns, self.images_dir, self.fetch_urls, model_id)
+        reading = (source.encoding, source.header_line, source.quotes, source.sheet, list(source.known))
+        return {"input": content_hash(source.path), "reading flags": (reading, self.posts.image_columns, self.access)}
 
     def _tag(self, runner: Runner, journal: Journal) -> None:
+        """Tags the rows that the journal lacks, and again those whose images have changed or could not be read."""
+
+        def tasks() -> Iterator[Task]:
+            earlier = chain(journal.entries(), repeat(None))
+            for row, ((_, record), entry) in enumerate(zip(self.posts.records(), earlier, strict=False)):
+                task = self.task(record)
+                version = task.images_version()
+                if entry is None or entry.images != version or entry.result["error"] is not None:
+                    waiting.append((row, version))
+                    yield task
+                else:
+                    progress.update()
+
         if journal.done:
-            logger.warning(f"Resuming after row {journal.done:,} of {self.total:,}")
-        tasks = (self.task(record) for _, record in islice(self.source.records(), journal.done, None))
-        size = ROWS_PER_IMAGE_CHUNK if self.image_columns else ROWS_PER_CHUNK
-        with tqdm(total=self.total, initial=journal.done, unit="post") as progress:
-            for results in runner(chunks_of(tasks, size)) if journal.done < self.total else ():
+            logger.warning(f"Resuming after row {journal.done:,} of {self.posts.total:,}")
+        waiting: deque[tuple[int, str | None]] = deque()
+        with tqdm(total=self.posts.total, unit="post", miniters=1) as progress:
+            for results in runner(chunks_of(tasks())):
                 self._check_unchanged()
-                journal.append(results)
+                journal.append([Entry(*waiting.popleft(), result) for result in results])
                 progress.update(len(results))
 
     def run(
-        self, runner: Runner, model_id: object, layout: Layout, on_finish: Callable[[Journal], None] | None = None
+        self,
+        runner: Runner,
+        model: Mapping[str, object],
+        layout: Layout,
+        on_finish: Callable[[Journal], None] | None = None,
     ) -> Summary:
-        """`runner` maps chunks to their results, in order. A journal is only continued under the same `model_id`."""
+        """`runner` maps chunks to their results, in order. `model` names all else that the results depend on."""
         summary = Summary()
         self.output.parent.mkdir(parents=True, exist_ok=True)
         draft = Path(f"{self.output}.draft")  # one name, so that a run removes what a killed one left
         with _only_writer(self.output):
             draft.unlink(missing_ok=True)
             with self._same_input():
-                job_id = self._job_id(model_id)
-            journal = Journal(Path(f"{self.output}.partial"), job_id)
+                made_from = self._made_from() | dict(model)
+            journal = Journal(Path(f"{self.output}.partial"), made_from)
             try:
                 with self._same_input():
                     self._tag(runner, journal)
                     layout.write(draft, summary.counting(self.rows(journal)))
+                if self.guard is not None:
+                    self.guard.claim(self.output, draft)
                 draft.replace(self.output)
             finally:
                 draft.unlink(missing_ok=True)

@@ -3,14 +3,15 @@
 import json
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import pyarrow
 import torch
 
 from ..inference.installed_pipeline import load_pipeline
-from .ray_session import for_actors, ray_session
-from .row_tagging import Result, Task, tag_chunk
+from .ray_session import for_actors, gpu_share, ray_session, settle_device
+from .row_tagging import Result, Task, tag_whatever_the_images
 
 
 class Tagger:
@@ -21,7 +22,7 @@ class Tagger:
         self.ner, self.watch = load_pipeline(model, **options), watch
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, str]:
-        return {"results": json.dumps(tag_chunk(self.ner, pickle.loads(row["tasks"]), self.watch))}
+        return {"results": json.dumps(tag_whatever_the_images(self.ner, pickle.loads(row["tasks"]), self.watch))}
 
 
 def run_on_ray(
@@ -32,23 +33,26 @@ def run_on_ray(
     workers: int | None,
     watch: Sequence[str] = (),
 ) -> Iterator[list[Result]]:
-    with ray_session(address, workers, "data") as ray:
-        on_gpu = str(options.get("device")).startswith("cuda")
+    chunks = iter(chunks)
+    if (first := next(chunks, None)) is None:
+        return
+    with ray_session(address, workers, "data", options.get("device")) as ray:
         resources = ray.cluster_resources()
-        cpus = int(resources.get("CPU", 1))
-        workers = workers or max(1, int(resources.get("GPU", 0)) if on_gpu else cpus // 2)
-        if on_gpu and resources.get("GPU", 0) < workers:
-            raise ValueError(f"{workers} workers need a GPU each, and Ray has {resources.get('GPU', 0):g}")
+        cpus, gpus = int(resources.get("CPU", 1)), int(resources.get("GPU", 0))
+        options = settle_device(options, gpus, address is not None)
+        workers = workers or (gpus if options["device"] == "cuda" else max(1, cpus // 2))
         threads = max(1, min(4, cpus // workers))
         context = ray.data.DataContext.get_current()
         context.execution_options.preserve_order, context.enable_progress_bars = True, False
-        blocks = [ray.put(pyarrow.table({"tasks": [pickle.dumps(chunk)]})) for chunk in chunks]
+        blocks = [ray.put(pyarrow.table({"tasks": [pickle.dumps(chunk)]})) for chunk in chain([first], chunks)]
         tagged = ray.data.from_arrow_refs(blocks).map(
             Tagger,
             fn_constructor_args=(for_actors(model), options, threads, watch),
             compute=ray.data.ActorPoolStrategy(size=workers),
             num_cpus=min(threads, cpus / workers),
-            num_gpus=int(on_gpu),
+            num_gpus=gpu_share(options, gpus, workers),
         )
-        for row in tagged.iter_rows():
-            yield json.loads(row["results"])
+        try:
+            yield from (json.loads(row["results"]) for row in tagged.iter_rows())
+        except ray.exceptions.RayError as error:  # it holds the worker's traceback, whose last line is the cause
+            raise OSError(f"a Ray worker failed: {str(error).strip().splitlines()[-1]}") from None

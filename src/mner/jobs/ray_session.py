@@ -1,11 +1,15 @@
 """Connects to Ray, or starts one on this machine's loopback, for a file job or for the server."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Any
+
+import torch
 
 from ..inference.installed_pipeline import needs_extra
 
@@ -28,10 +32,40 @@ def _start_local(ray: ModuleType, cpus: int) -> None:
         node.start_api_server = start_api_server
 
 
+def _keep_to_one_gpu(address: str | None, device: str | None) -> None:
+    """Ray shows an actor only the GPU that it reserved, so `cuda:1` is met by showing Ray no other."""
+    if device is None or not device.startswith("cuda:"):
+        return
+    if address is not None:
+        raise ValueError(f"on a cluster Ray chooses each GPU; give --device cuda in place of {device}")
+    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if device not in present:
+        raise ValueError(f"there is no GPU {device}; this machine has {', '.join(present) or 'none'}")
+    visible, index = os.environ.get("CUDA_VISIBLE_DEVICES"), present.index(device)
+    os.environ["CUDA_VISIBLE_DEVICES"] = visible.split(",")[index].strip() if visible else str(index)
+
+
+def settle_device(options: dict[str, Any], gpus: int, on_cluster: bool) -> dict[str, Any]:
+    """The actors' options, with a device. Left to choose, every actor would take the first GPU, unreserved."""
+    usable = gpus and options.get("backend", "torch") == "torch" and (on_cluster or torch.cuda.is_available())
+    device = (options.get("device") or ("cuda" if usable else "cpu")).partition(":")[0]
+    if device == "cuda" and not gpus:
+        raise ValueError("--device cuda needs a GPU, and Ray has none")
+    return options | {"device": device}
+
+
+def gpu_share(options: dict[str, Any], gpus: int, actors: int) -> float:
+    """What each actor reserves. More actors than GPUs share them evenly; Ray counts in ten-thousandths."""
+    return math.floor(10_000 / math.ceil(actors / gpus)) / 10_000 if options["device"] == "cuda" else 0
+
+
 @contextmanager
-def ray_session(address: str | None, actors: int | None, library: str) -> Iterator[ModuleType]:
+def ray_session(
+    address: str | None, actors: int | None, library: str, device: str | None = None
+) -> Iterator[ModuleType]:
     """Gives the module `ray`, with its `library` loaded. Import neither before: Ray reads its settings on import."""
     os.environ.update({"RAY_USAGE_STATS_ENABLED": "0"} | ({} if address else LOOPBACK) | dict(os.environ))
+    _keep_to_one_gpu(address, device)
     with needs_extra("ray"):
         ray, _ = import_module("ray"), import_module(f"ray.{library}")
     if address is None:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ..data.pages import jpeg_uri
-from ..data.tables.cells import cell, images_in
+from ..data.tables.cells import cell
+from ..data.tables.image_cells import images_in
 from ..hub.storage import digest
 from ..processing.entities import Entity
 from ..processing.media.downloads import PublicUrl

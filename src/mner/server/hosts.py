@@ -13,7 +13,7 @@ from fastapi import FastAPI
 
 from ..hub.builtin.assemble import resolve_model
 from ..inference.installed_pipeline import load_pipeline
-from ..jobs.ray_session import for_actors, ray_session
+from ..jobs.ray_session import for_actors, gpu_share, ray_session, settle_device
 from .app import build_app
 from .settings import Settings
 
@@ -60,7 +60,9 @@ def serve_here(model: str, options: dict[str, Any], settings: Settings, host: st
         server.run([bound])
 
 
-def _deploy(serve: Any, model: str, options: dict[str, Any], settings: Settings, replicas: int, cpus: float) -> None:
+def _deploy(
+    serve: Any, model: str, options: dict[str, Any], settings: Settings, replicas: int, cpus: float, gpus: float
+) -> None:
     def build() -> FastAPI:
         torch.set_num_threads(max(1, int(cpus)))
         return _warm_app(model, options, settings)
@@ -69,7 +71,7 @@ def _deploy(serve: Any, model: str, options: dict[str, Any], settings: Settings,
         serve.ingress(build)(),
         name=RAY_APP,
         num_replicas=replicas,
-        ray_actor_options={"num_cpus": cpus, "num_gpus": int(str(options.get("device")).startswith("cuda"))},
+        ray_actor_options={"num_cpus": cpus, "num_gpus": gpus},
         max_ongoing_requests=2 * settings.limits.max_queue,  # more than the app takes, so that it gives the 503
         max_queued_requests=settings.limits.max_queue,
         graceful_shutdown_wait_loop_s=0.5,
@@ -91,17 +93,25 @@ def serve_on_ray(
         os.environ.update(LOCAL_RAY | dict(os.environ))
         resolve_model(model)
         _bind(host, port).close()
-    with ray_session(address, replicas, "serve") as ray:
+    with ray_session(address, replicas, "serve", options.get("device")) as ray:
         serve, resources, stopping = ray.serve, ray.cluster_resources(), list[int]()
-        if str(options.get("device")).startswith("cuda") and resources.get("GPU", 0) < replicas:
-            raise ValueError(f"{replicas} replicas need a GPU each, and Ray has {resources.get('GPU', 0):g}")
+        gpus = int(resources.get("GPU", 0))
+        options = settle_device(options, gpus, address is not None)
         try:
             serve.start(http_options={"host": host, "port": port, "location": "EveryNode"})
         except ray.exceptions.RayError as error:
             raise OSError(f"Ray Serve did not start on {host}, port {port}: {error}") from None
         try:
             share = resources.get("CPU", 1) / replicas
-            _deploy(serve, for_actors(model), options, settings, replicas, min(4, int(share)) or share)
+            _deploy(
+                serve,
+                for_actors(model),
+                options,
+                settings,
+                replicas,
+                min(4, int(share)) or share,
+                gpu_share(options, gpus, replicas),
+            )
             signal.signal(signal.SIGTERM, lambda number, _: stopping.append(number))
             _announce(host, port)
             while not stopping:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from ...hub.storage import atomic
 from ...processing.media.images import ImageError, Picture, load_image
 from ...processing.text.code_units import encodable
+from ..overwriting import OutputGuard
 from ..pages import jpeg_uri
 from ..result_tables import CORNERS, TaggedRow
 from ..tables.cells import Record
@@ -77,9 +77,10 @@ def _predictions(entities: Sequence[Record], pictures: Sequence[Picture | None])
 class LabelStudioTasks:
     """The images are embedded, upright, so that Label Studio needs no storage set up and its export stands alone."""
 
-    def __init__(self, output: Path, types: Sequence[str], model: str, with_images: bool) -> None:
+    def __init__(self, output: Path, types: Sequence[str], model: str, with_images: bool, guard: OutputGuard) -> None:
         self.config_path, self.types = output.with_suffix(".config.xml"), list(types)
-        self.model, self.with_images = model, with_images
+        self.model, self.with_images, self.guard = model, with_images, guard
+        guard.check(self.config_path)
 
     @staticmethod
     def check_suffix(output: Path) -> None:
@@ -112,5 +113,5 @@ class LabelStudioTasks:
             file.write("\n]\n")
         if path.stat().st_size > LARGEST_IMPORT_BYTES:
             logger.warning("The tasks are over the 250 MB that Label Studio imports by default; split the input")
-        with atomic(self.config_path) as draft:
+        with self.guard.writing(self.config_path) as draft:
             draft.write_text(labelling_config(self.types, self.with_images), encoding="utf-8")

@@ -1,41 +1,31 @@
 """The rows of an Excel workbook's sheet."""
 
-import warnings
-import zlib
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
-
-import openpyxl
-from openpyxl.utils.escape import unescape
 
 from ...processing.posts import is_empty_cell
 from ..text_files import ReadingError
 from .cells import plain
 from .headers import HEADER_WITHIN_ROWS
+from .workbooks import Cell, open_workbook
 
-DAMAGE = (BadZipFile, KeyError, IndexError, SyntaxError, EOFError, TypeError, ValueError, OSError, zlib.error)
+# Outside quotes and brackets, a formula that opens with a sign or has words side by side is no formula.
+PROSE = re.compile(r"^\s*[^\w\s(+\-{$#]|\w\s+\w|^\s*[^\W\d]+\s*$")
+QUOTED = re.compile(r"""\"[^"]*"|'[^']*'(?=!)|\[[^\]]*\]""")
+SheetRows = Iterator[tuple[int, list[Any]]]
 
 
-def _unreadable(path: Path, error: Exception) -> ValueError:
-    return ValueError(f"{path} is not an Excel workbook that can be read ({error}); save it as .xlsx, with no password")
-
-
-def _open(path: Path) -> openpyxl.Workbook:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and other parts that are not read
-            return openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except DAMAGE as error:
-        raise _unreadable(path, error) from error
+class Uncomputed(str):
+    """A formula that no spreadsheet program has saved a value for."""
 
 
 def choose_sheet(path: Path, wanted: str | None, known: Sequence[str]) -> str:
     """With none wanted, the one visible sheet that has a `known` column."""
-    with closing(_open(path)) as book:
-        names = [sheet.title for sheet in book.worksheets if wanted or sheet.sheet_state == "visible"]
+    with open_workbook(path) as book:
+        names = [sheet.title for sheet in book.wb.worksheets if wanted or sheet.sheet_state == "visible"]
     if not names or wanted not in (None, *names):
         raise ValueError(f"{path} has no sheet {wanted or ''!r}; it has {', '.join(map(repr, names)) or 'none'}")
     if wanted or len(names) == 1:
@@ -49,14 +39,19 @@ def choose_sheet(path: Path, wanted: str | None, known: Sequence[str]) -> str:
     return tables[0]
 
 
-def sheet_rows(path: Path, name: str) -> Iterator[tuple[int, list[Any]]]:
+def _value(cell: Cell) -> Any:
+    """pandas stores any text that starts with `=` as a formula, with 0 or nothing as its value."""
+    if cell.formula is None or not (cell.kind == "e" or (cell.kind == "n" and not cell.value)):
+        return cell.value
+    if cell.value == "#NAME?" or PROSE.search(QUOTED.sub("0", cell.formula)):
+        return f"={cell.formula}"
+    return Uncomputed(f"={cell.formula}") if cell.value is None else cell.value
+
+
+def sheet_rows(path: Path, name: str) -> SheetRows:
     """Each row that is not blank, after its number. A formula gives the value that Excel last saved."""
-    with closing(_open(path)) as book:
-        sheet = book[name]
-        sheet.reset_dimensions()  # some writers state a wrong size, which would cut the sheet short
-        try:
-            for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-                if width := max((at for at, value in enumerate(values, 1) if not is_empty_cell(value)), default=0):
-                    yield number, [unescape(value) if isinstance(value, str) else value for value in values[:width]]
-        except DAMAGE as error:
-            raise _unreadable(path, error) from error
+    with open_workbook(path) as book, book.parsing(name) as parser:
+        for number, cells in parser.parse():
+            values = {cell.column: _value(cell) for cell in cells}
+            if width := max((at for at, value in values.items() if not is_empty_cell(value)), default=0):
+                yield number, [values.get(at) for at in range(1, width + 1)]
