@@ -329,3 +329,11 @@ def test_two_ray_workers_give_the_single_process_output(many, tmp_path, ray_fold
     assert read(tmp_path / "ray.jsonl") == [row | {"entities": about(row["entities"], 1e-6)} for row in one]
     logs = {path.name for path in (ray_folder / "ray" / "session_latest" / "logs").iterdir()}
     assert "raylet.out" in logs and "dashboard.log" not in logs
+
+
+@pytest.mark.slow
+def test_a_ray_worker_that_cannot_load_its_model_takes_one_line(many, tmp_path, ray_folder):
+    flags = ["--output", tmp_path / "out.jsonl", "--ray", "--workers", 1, "--threshold", 7]
+    done = python(*MNER, *many, *flags, status=2, RAY_TMPDIR=ray_folder, RAY_worker_niceness=0)
+    assert "threshold must be a number" in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stdout + done.stderr

@@ -2,7 +2,10 @@
 
 import json
 import pickle
+import threading
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
@@ -13,16 +16,39 @@ from ..inference.installed_pipeline import load_pipeline
 from .ray_session import for_actors, gpu_share, ray_session, settle_device
 from .row_tagging import Result, Task, tag_whatever_the_images
 
+THREAD_STOP_SECONDS = 1
+
 
 class Tagger:
     """A row of the dataset is a whole chunk, so batches, and with them scores, are those of a single process."""
 
     def __init__(self, model: str, options: dict[str, Any], threads: int, watch: Sequence[str]) -> None:
         torch.set_num_threads(threads)
-        self.ner, self.watch = load_pipeline(model, **options), watch
+        self.load, self.watch = cache(partial(load_pipeline, model, **options)), watch
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, str]:
-        return {"results": json.dumps(tag_whatever_the_images(self.ner, pickle.loads(row["tasks"]), self.watch))}
+        """Ray would print a page of tracebacks for a bad option or a cut download, so those go back as data."""
+        try:
+            results = tag_whatever_the_images(self.load(), pickle.loads(row["tasks"]), self.watch)
+        except Exception as error:
+            return {"results": "", "fault": f"{type(error).__name__}: {error}"}
+        return {"results": json.dumps(results), "fault": ""}
+
+
+def _results(tagged: Any) -> Iterator[list[Result]]:
+    others, rows = set(threading.enumerate()), iter(tagged.iter_rows())
+    try:
+        for row in rows:
+            if row["fault"]:
+                raise OSError(f"a Ray worker failed: {row['fault']}")
+            yield json.loads(row["results"])
+    except BaseException:
+        # Ray's readers stop in their own time, and one that outlives Ray ends the process without a word.
+        rows.close()
+        for thread in set(threading.enumerate()) - others:
+            with suppress(AssertionError, RuntimeError):  # a thread that Python did not start cannot be joined
+                thread.join(THREAD_STOP_SECONDS)
+        raise
 
 
 def run_on_ray(
@@ -52,7 +78,4 @@ def run_on_ray(
             num_cpus=min(threads, cpus / workers),
             num_gpus=gpu_share(options, gpus, workers),
         )
-        try:
-            yield from (json.loads(row["results"]) for row in tagged.iter_rows())
-        except ray.exceptions.RayError as error:  # it holds the worker's traceback, whose last line is the cause
-            raise OSError(f"a Ray worker failed: {str(error).strip().splitlines()[-1]}") from None
+        yield from _results(tagged)
