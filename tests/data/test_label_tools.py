@@ -7,9 +7,11 @@ from PIL import Image
 
 import mner
 from mner.data.corpora.catalog import load_corpus
+from mner.evaluation.scoring import score_posts
 from mner.inference.installed_pipeline import load_pipeline
 from mner.processing.media.images import load_image
 from mner_command import main
+from support import tiny
 from support.corpora import picture, sentences, write_json_lines
 
 TEXT = "😀😀 Bo saw Oslo"
@@ -39,7 +41,8 @@ def test_what_a_real_label_studio_exported():
     """Label Studio 1.23 was given our tasks: a turned photo, two photos, and none. Lima was marked in its editor."""
     places = [("Oslo", "LOC", []), ("Lima", "LOC", [])]
     boxed = [("Ada Quill", "PER", [[40, 60, 200, 150]]), *places]
-    assert labelled(Path(__file__).parent / "label_studio") == [boxed, boxed, [("Ada Quill", "PER", []), *places]]
+    bare = [("Ada Quill", "PER", []), *places]
+    assert labelled(Path(__file__).parent / "label_studio") == [boxed, bare, boxed, bare]
 
 
 @pytest.mark.parametrize("address", ["/data/local-files/?d=home/my%20photos/a.png", "/data/upload/3/5f2c91ab-a.png"])
@@ -85,6 +88,48 @@ def test_prodigy_keeps_only_what_was_accepted(tmp_path):
     records = [{"text": TEXT, "tokens": [{"id": 0}], "spans": spans, "answer": one} for one in ("accept", "ignore")]
     write_json_lines(tmp_path / "train.jsonl", [*records, {"text": "none", "answer": "accept"}])
     assert labelled(tmp_path) == [[("Bo", "PER", [[1, 2, 7, 9]])], []]
+
+
+def visibility(folder):
+    return [[entity["visible"] for entity in row["entities"]] for row in load_corpus("own", folder).rows("train")]
+
+
+SPANS = [span("bo", 3, 5, "PER"), span("oslo", 10, 14, "LOC")]
+CORNERS = [[1, 2], [1, 9], [7, 9], [7, 2]]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"data": {"text": TEXT, "image": "a.png"}, "annotations": [{"result": [*SPANS, rectangle("a", 1, 1, 9, 9)]}]},
+        {"id": 1, "text": TEXT, "label": [[5, 7, "PER"], [12, 16, "LOC"]], "image": "a.png", "bbox": [[1, 2, 6, 7]]},
+        {
+            "text": TEXT,
+            "answer": "accept",
+            "image": "a.png",
+            "spans": [{"start": s, "end": e, "label": "PER"} for s, e in ((3, 5), (10, 14))]
+            + [{"label": "PER", "points": CORNERS}],
+        },
+    ],
+    ids=["Label Studio", "doccano", "Prodigy"],
+)
+def test_a_box_that_is_linked_to_no_span_leaves_open_what_is_shown(tmp_path, record):
+    write_json_lines(tmp_path / "train.jsonl", [record])
+    assert visibility(tmp_path) == [[None, None]]
+
+
+def test_each_image_of_a_task_is_a_row_and_its_text_counts_once(tmp_path):
+    results = [*SPANS, rectangle("a", 25, 25, 50, 25) | {"item_index": 1}, link("bo", "a")]
+    task = {"data": {"text": TEXT, "images": ["a.png", "b.png"]}, "annotations": [{"result": results}]}
+    write_json_lines(tmp_path / "train.jsonl", [task])
+    for name in task["data"]["images"]:
+        picture().save(tmp_path / name)
+    rows = load_corpus("own", tmp_path).rows("train")
+    assert [Path(row["image"]["path"]).name for row in rows] == ["a.png", "b.png"]
+    assert [row["entities"][0]["boxes"] for row in rows] == [[], [[16, 12, 48, 24]]]
+    assert visibility(tmp_path) == [[None, False], [True, False]]
+    scores = score_posts(tiny.pipeline(grounder_kind="owlvit"), rows)
+    assert (scores["posts"], scores["error_counts"]["missed"], scores["boxes"]["gold"]) == (1, 2, 1)
 
 
 def test_a_docbin(tmp_path):

@@ -6,7 +6,7 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from ..data.corpora.rows import Row
+from ..data.corpora.rows import Row, once_a_post
 from ..data.row_images import check_images, has_image
 from ..inference.pipeline_mner import PortablePipeline
 from .analysis import analyse, by_novelty
@@ -54,9 +54,11 @@ def score_posts(
     else:
         rows = [row | {"image": None} for row in rows]
     found, gold = predict_rows(ner, rows), [row["entities"] for row in rows]
-    scores: dict[str, Any] = span_scores(found, gold) | {"posts": len(rows)} | analyse(rows, found)
+    posts, named = once_a_post(rows), [one for row, one in zip(rows, found, strict=True) if once_a_post([row])]
+    scores: dict[str, Any] = span_scores(named, [post["entities"] for post in posts]) | analyse(posts, named)
+    scores["posts"] = len(posts)
     if train:
-        scores["by_novelty"] = by_novelty(rows, found, train)
+        scores["by_novelty"] = by_novelty(posts, named, train)
     if grounded:
         scores["grounded"] = grounded_scores(found, gold)
         scores["grounded"]["gmner_never_a_box"] = grounded_scores(without_boxes_below(found, 2), gold)["gmner"]

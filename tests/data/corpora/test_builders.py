@@ -1,6 +1,7 @@
 import json
 
 import datasets
+import openpyxl
 import pytest
 
 from mner.data.corpora.catalog import export_corpus, from_dataset, load_corpus
@@ -146,6 +147,58 @@ def test_bad_records_name_file_and_row(tmp_path, record, cause):
 def test_untidy_labels_are_the_tidy_ones(tmp_path, content):
     corpus = corpus_of(tmp_path, content)
     assert (corpus.rows("train")[0]["text"], entities(corpus)) == ("Ada Quill 7", [[("Ada Quill", "PER")]])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "s1\tBo\tB-PER\ns1\truns\tO\n\ns2\tAda\tB-PER\ns2\twalks\tO\n",
+        "s1\tBo\tB-PER\ns1\truns\tO\ns2\tAda\tB-PER\ns2\twalks\tO\n",
+        "news 1 Bo NNP B-PER\nnews 2 runs VBZ O\n\nblog 1 Ada NNP B-PER\nblog 2 walks VBZ O\n",
+        "1-1\tBo\tB-PER\n1-2\truns\tO\n\n2-1\tAda\tB-PER\n2-2\twalks\tO\n",
+    ],
+    ids=["sentence ids", "no blank lines", "a document and an index", "word ids"],
+)
+def test_ids_before_the_words_are_not_the_words(tmp_path, content):
+    corpus = corpus_of(tmp_path, content, file="train.tsv")
+    assert [row["text"] for row in corpus.rows("train")] == ["Bo runs", "Ada walks"]
+    assert entities(corpus) == [[("Bo", "PER")], [("Ada", "PER")]]
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("train.csv", """text,entities\nBo runs,"[{'start': 0, 'end': 2, 'type': 'PER'}]"\nhi,\n"""),
+        ("posts.csv", '\ufeffText;Entities\r\nBo runs;"[[0, 2, ""PER""]]"\r\nhi;[]\r\n'),
+        ("train.tsv", "tokens\tner_tags\n['Bo', 'runs']\t['B-PER', 'O']\n['hi']\t['O']\n"),
+        ("train.csv", "text\tentities\nBo runs\t[(0, 2, 'PER')]\nhi\t[]\n"),
+    ],
+)
+def test_a_table_has_a_row_a_post(tmp_path, file, content):
+    assert entities(corpus_of(tmp_path, content, file=file)) == [[("Bo", "PER")], []]
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["text", "entities"], ["Bo", '[{"start": 0, "end": 2, "type": "PER", "visible": null}]'], [2024]):
+        book.active.append(row)
+    book.save(tmp_path / "train.xlsx")
+    rows = load_corpus("own", tmp_path).rows("train")
+    assert [(row["text"], [e["visible"] for e in row["entities"]]) for row in rows] == [("Bo", [None]), ("2024", [])]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("Sentence #,Word,Tag\n1,Bo,B-PER\n", "it has 'Sentence #', 'Word', 'Tag'.*A word a row"),
+        ("text,mood\nBo runs,glad\n", "has the columns 'text', 'mood'; a table of a corpus"),
+        ("text,entities\nBo runs,Bo\n", "line 2: entities is no list"),
+        ("tokens,ner_tags\n['Bo' 'runs'],['B-PER' 'O']\n", "line 2: .* put commas between its items"),
+    ],
+)
+def test_a_tables_layout_that_is_not_taken_is_named(tmp_path, content, cause):
+    with pytest.raises(ValueError, match=cause):
+        corpus_of(tmp_path, content, file="train.csv")
 
 
 def test_utf16_offsets_are_converted_where_the_record_says_so():

@@ -33,6 +33,7 @@ def find_splits(folder: Path) -> dict[str, Path]:
         if found:
             splits[split] = found[0]
     exports = [path for path in files if path.suffix.lower() in EXPORT_SUFFIXES]
+    exports = exports or [path for path in files if path.suffix.lower() in (".csv", ".tsv", ".xlsx")]
     if not splits and len(exports) == 1:
         return {"train": exports[0]}
     if not splits:

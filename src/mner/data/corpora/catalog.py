@@ -18,8 +18,9 @@ from .builder import EXPORT_SUFFIXES, SPLIT_NAMES, CorpusBuilder, content_hash, 
 from .conll import ConllBuilder
 from .flickr import FlickrCaptionsBuilder, FlickrPhrasesBuilder
 from .gmner import GmnerBuilder
-from .records import RecordsBuilder, fitted, rows_from_records
-from .rows import PHRASE_FEATURES, POST_FEATURES, VISIBILITY_FEATURES, Row, trimmed
+from .records import RecordsBuilder, fitted, record_features, rows_from_records
+from .rows import PHRASE_FEATURES, POST_FEATURES, Row, trimmed
+from .table_records import is_table
 from .token_corpora import SCHEMES, TokenBuilder
 from .topic_sheets import FOLDER as TOPICS_FOLDER
 from .topic_sheets import TopicsBuilder
@@ -29,12 +30,12 @@ JSON_START = re.compile(r'\s*(\[\s*(\{\s*)?$|(\[\s*)?\{\s*")')
 
 
 class OwnDataBuilder(RecordsBuilder, ImagePostsBuilder):
-    """JSON records or columns, whichever a file holds."""
+    """JSON records, a table or columns, whichever a file holds."""
 
     def read(self, path: Path) -> Iterator[Row]:
         lines = (line for line in read_lines(path) if line.strip())
-        is_json = path.suffix.lower() in EXPORT_SUFFIXES or JSON_START.match(next(lines, ""))
-        return (RecordsBuilder if is_json else ImagePostsBuilder).read(self, path)
+        has_records = path.suffix.lower() in EXPORT_SUFFIXES or is_table(path) or JSON_START.match(next(lines, ""))
+        return (RecordsBuilder if has_records else ImagePostsBuilder).read(self, path)
 
 
 BUILDERS: dict[str, Callable[..., CorpusBuilder]] = {
@@ -109,7 +110,7 @@ def _convert(rows: datasets.Dataset, place: str, strict_tags: bool) -> datasets.
     placed = ((f"{place}, row {number}", record) for number, record in enumerate(records, 1))
     converted = list(rows_from_records(placed, strict_tags))
     tells = any("visible" in entity for row in converted for entity in row["entities"])
-    features = VISIBILITY_FEATURES if tells else POST_FEATURES
+    features = record_features(tells)
     return datasets.Dataset.from_list([fitted(row, features) for row in converted], features=features)
 
 

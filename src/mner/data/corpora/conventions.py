@@ -1,4 +1,4 @@
-"""What a corpus leaves unmarked by convention. Training takes no loss there, and scoring looks for nothing there."""
+"""What training and scoring must know of a corpus: what it leaves unmarked, and whose posts it shares."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from ...processing.text.words import Words
 
 
 class Marks(NamedTuple):
-    """The fields are named as the call options that they settle."""
+    """What is not marked takes no loss, and is not looked for in scoring. The fields are named as call options."""
 
     handles: bool = True
     retweets: bool = True  # the author in `RT @name`
@@ -21,6 +21,9 @@ class Marks(NamedTuple):
 
 EVERYTHING = Marks()
 MARKS = {"twitter2015": Marks(handles=False), "tweebank_ner": Marks(handles=False), "posts": Marks(retweets=False)}
+# These deal the same tweets out anew, so one's test posts are among the other's training posts.
+_TWEETS, _RESHUFFLED = ("twitter2015", "twitter2017"), ("twitter_gmner", "fmnerg")
+SHARES_POSTS_WITH = dict.fromkeys(_RESHUFFLED, _TWEETS) | dict.fromkeys(_TWEETS, _RESHUFFLED)
 
 
 def marks_of(corpus: str) -> Marks:

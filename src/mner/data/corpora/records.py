@@ -1,6 +1,7 @@
-"""JSON records: the four nested layouts (W2NER, SpERT, OneIE, MRC), character spans, and tagged tokens."""
+"""Records: the four nested layouts (W2NER, SpERT, OneIE, MRC), character spans, and tagged tokens."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,11 @@ import datasets
 from ...processing.media.images import is_data_uri, read_bytes
 from ...processing.posts import is_empty_cell
 from ...processing.text.code_units import Utf16, encodable
-from ..label_tools.tool_records import DOCBIN_SUFFIX, docbin_records, plain_record
+from ..label_tools.tool_records import DOCBIN_SUFFIX, docbin_records, plain_records
 from ..text_files import read_json_records, read_lines
 from .builder import CorpusBuilder
 from .rows import POST_FEATURES, VISIBILITY_FEATURES, Row, text_row, word_row
+from .table_records import is_table, table_records
 from .tags import clean_tag, stripped, tags_to_spans
 
 logger = logging.getLogger(__name__)
@@ -22,6 +24,8 @@ LAYOUTS = (
     "tokens + entity_mentions (OneIE), context + span_position (MRC), "
     "and the exports of Label Studio, doccano and Prodigy"
 )
+# Our own key, and those under which Label Studio, Prodigy and doccano keep boxes.
+TELLS_WHAT_IS_VISIBLE = re.compile(r"""["'](visible|original_width|rectanglelabels|points|bbox)["']\s*:""")
 Records = Iterable[tuple[str, Any]]  # each with its place in its file
 
 
@@ -32,7 +36,7 @@ def _whole(offset: Any) -> Any:
 
 def _spans(items: Any) -> Iterator[tuple[Any, Any, Any]]:
     for item in items or []:
-        if isinstance(item, list):
+        if isinstance(item, list | tuple):
             start, end, name = item
             yield _whole(start), _whole(end), name
         else:
@@ -114,11 +118,13 @@ def rows_from_records(records: Records, strict: bool = False, folder: Path = Pat
     undone = []
     for source, given in records:
         try:
-            if (record := plain_record(source, given, folder)) is None:
+            if not (by_image := plain_records(source, given, folder)):
                 undone.append(source)
                 continue
-            if "context" not in record or "text" in record and "qas_id" not in record:
-                yield _row(source, record, strict) | {"image": _image_of(record)}
+            if "context" not in (record := by_image[0]) or "text" in record and "qas_id" not in record:
+                for at, one in enumerate(by_image):
+                    place = {"id": f"{source}#{at}" if at else source, "image_index": at}
+                    yield _row(source, one, strict) | {"image": _image_of(one)} | place
                 continue
             sentence = (str(record["qas_id"]).rpartition(".")[0], record["context"])
             _, spans = sentences.setdefault(sentence, (source, []))
@@ -140,6 +146,11 @@ def rows_from_records(records: Records, strict: bool = False, folder: Path = Pat
         )
 
 
+def record_features(tells_what_is_visible: bool) -> datasets.Features:
+    columns = VISIBILITY_FEATURES if tells_what_is_visible else POST_FEATURES
+    return datasets.Features(columns, image_index=datasets.Value("int32"))
+
+
 def fitted(row: Row, features: datasets.Features) -> Row:
     """With just the columns of `features`. A post that does not say what is visible shows what has a box."""
     if "group" in features:
@@ -148,15 +159,26 @@ def fitted(row: Row, features: datasets.Features) -> Row:
 
 
 def read_records(path: Path) -> Records:
-    records = docbin_records(path) if path.suffix.lower() == DOCBIN_SUFFIX else read_json_records(path)
-    return ((f"{path.name}, {place}", record) for place, record in records)
+    read = (
+        docbin_records
+        if path.suffix.lower() == DOCBIN_SUFFIX
+        else table_records
+        if is_table(path)
+        else read_json_records
+    )
+    return ((f"{path.name}, {place}", record) for place, record in read(path))
+
+
+def _tells_what_is_visible(path: Path) -> bool:
+    if path.suffix.lower() == DOCBIN_SUFFIX:
+        return False
+    lines = map(str, table_records(path)) if is_table(path) else read_lines(path)
+    return any(map(TELLS_WHAT_IS_VISIBLE.search, lines))
 
 
 class RecordsBuilder(CorpusBuilder):
     def features(self) -> datasets.Features:
-        texts = [path for path in self.split_files().values() if path.suffix.lower() != DOCBIN_SUFFIX]
-        tells = any('"visible"' in line for path in texts for line in read_lines(path))
-        return VISIBILITY_FEATURES if tells else POST_FEATURES
+        return record_features(any(map(_tells_what_is_visible, self.split_files().values())))
 
     def read(self, path: Path) -> Iterator[Row]:
         folder = Path(self.config.images_dir or path.parent)

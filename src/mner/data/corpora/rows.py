@@ -39,6 +39,11 @@ def is_visible(entity: Row) -> bool | None:
     return bool(entity["boxes"]) or (None if entity.get("visible", False) is None else False)
 
 
+def once_a_post(rows: Iterable[Row]) -> list[Row]:
+    """A post with several images has a row for each, with that image's boxes. Its text counts once."""
+    return [row for row in rows if not row.get("image_index")]
+
+
 def trimmed(row: Row) -> Row:
     """With no space at either end of a span, since no prediction has one. Spans that become the same are one."""
     entities: dict[tuple[int, int, str], Row] = {}

@@ -1,8 +1,8 @@
-"""Reads a task of Label Studio's JSON export as a record of character spans with boxes."""
+"""Reads a task of Label Studio's JSON export as records of character spans with boxes."""
 
 import logging
 import math
-from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -13,6 +13,8 @@ from ..tables.cells import Record
 logger = logging.getLogger(__name__)
 # Stands in a task that has no image, because Label Studio's editor never opens one whose list is empty.
 NO_IMAGE = "data:image/svg+xml,%3Csvg%20xmlns='http://www.w3.org/2000/svg'%20width='800'%20height='1'/%3E"
+LEFT_OPEN = "so it is left open whether the entities without a box are shown"
+Links = set[tuple[Any, Any]]
 
 
 def is_task(record: Record) -> bool:
@@ -54,41 +56,52 @@ def _pixels(result: Record, size: tuple[int, int] | None) -> list[float]:
     return [round(edge, 2) for edge in (max(0, min(xs)), max(0, min(ys)), min(width, max(xs)), min(height, max(ys)))]
 
 
-def _links(results: list[Record]) -> set[tuple[str, str]]:
+def _links(results: list[Record]) -> Links:
     pairs = [(result["from_id"], result["to_id"]) for result in results if result["type"] == "relation"]
     return {*pairs, *(pair[::-1] for pair in pairs)}
 
 
-def task_record(source: str, task: Record, folder: Path) -> Record | None:
+def _size(image: str | None, folder: Path) -> tuple[int, int] | None:
+    if image is not None and is_data_uri(image):
+        return load_image(image, 1).size
+    return load_image(folder / image, 1).size if image and not is_url(image) and (folder / image).is_file() else None
+
+
+def _entities(
+    spans: list[Record], drawn: list[Record], links: Links, index: int, size: tuple[int, int] | None
+) -> Iterator[Record]:
+    """With their boxes on one image. One that has none there may yet be shown: by a stray box, or as on another."""
+
+    def is_linked(span: Record, box: Record) -> bool:
+        return (span.get("id"), box.get("id")) in links
+
+    here = [box for box in drawn if (box.get("item_index") or 0) == index]
+    has_stray = not all(any(is_linked(span, box) for span in spans) for box in here)
+    for span in spans:
+        boxes = [_pixels(box, size) for box in here if is_linked(span, box)]
+        entity = {key: span["value"].get(key) for key in ("start", "end", "text")} | {"boxes": boxes}
+        if not boxes and (has_stray or any(is_linked(span, box) for box in drawn)):
+            entity["visible"] = None
+        yield from (entity | {"type": label} for label in span["value"]["labels"])
+
+
+def task_records(source: str, task: Record, folder: Path) -> list[Record]:
+    """One for each image of the task, or one with no image."""
     if (results := _results(task)) is None:
-        return None
+        return []
     values = [result for result in results if isinstance(result.get("value"), dict)]
     spans = [result for result in values if result["type"] == "labels" and "start" in result["value"]]
-    drawn = {result.get("id"): result for result in values if result["type"] in ("rectanglelabels", "rectangle")}
+    drawn = [result for result in values if result["type"] in ("rectanglelabels", "rectangle")]
     links = _links(results)
-    linked = {name: box for name, box in drawn.items() if any((span.get("id"), name) in links for span in spans)}
-    if len(linked) < len(drawn):
-        logger.warning(f"{source}: {len(drawn) - len(linked)} boxes are linked to no span, and are left out")
+    if strays := sum(all((span.get("id"), box.get("id")) not in links for span in spans) for box in drawn):
+        logger.warning(f"{source}: {strays} boxes are linked to no span, {LEFT_OPEN}")
     if not isinstance(text := _field(task["data"], spans, ("text",)), str):
         raise ValueError(f"{source}: the task's data has no text; it has {', '.join(task['data'])}")
-
-    # A corpus row has one image: of several, the one with the most boxes.
-    images = _field(task["data"], list(drawn.values()), ("images", "image")) or []
-    images = [images] if isinstance(images, str) else images
-    [(index, _)] = Counter([box.get("item_index") or 0 for box in linked.values()] or [0]).most_common(1)
-    image = _local_image(images[index], folder) if images and images[index] != NO_IMAGE else None
-    boxes = {name: box for name, box in linked.items() if (box.get("item_index") or 0) == index}
-    file = image if image is None or is_data_uri(image) or is_url(image) else folder / image
-    size = (
-        load_image(file, 1).size if boxes and (is_data_uri(file) or isinstance(file, Path) and file.is_file()) else None
-    )
-    entities = [
-        {key: span["value"].get(key) for key in ("start", "end", "text")}
-        | {
-            "type": label,
-            "boxes": [_pixels(box, size) for name, box in boxes.items() if (span.get("id"), name) in links],
-        }
-        for span in spans
-        for label in span["value"]["labels"]
-    ]
-    return {"text": text, "entities": entities, "image": image}
+    given = _field(task["data"], drawn, ("images", "image")) or []
+    addresses = enumerate([given] if isinstance(given, str) else given)
+    images: dict[int, Any] = {at: _local_image(one, folder) for at, one in addresses if one and one != NO_IMAGE}
+    records = []
+    for index, image in (images or {0: None}).items():
+        size = _size(image, folder) if drawn else None
+        records.append({"text": text, "entities": list(_entities(spans, drawn, links, index, size)), "image": image})
+    return records

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...inference.installed_pipeline import needs_extra
 from ...processing.text.code_units import Utf16
 from ..tables.cells import Record
-from .label_studio_export import is_task, task_record
+from .label_studio_export import LEFT_OPEN, is_task, task_records
 
 logger = logging.getLogger(__name__)
 DOCBIN_SUFFIX = ".spacy"
@@ -39,38 +39,41 @@ def _doccano(record: Record) -> Record | None:
         entities or "id" not in record or not isinstance(triples, list) or not all(type(one) is list for one in triples)
     ):
         return None
-    return {"text": text, "entities": [_doccano_span(text, *span) for span in triples], "image": record.get("image")}
+    shown = {"visible": None} if record.get("bbox") else {}  # doccano links no box to a span
+    spans = [dict(zip(("start", "end", "type"), _doccano_span(text, *span), strict=True)) | shown for span in triples]
+    return {"text": text, "entities": spans, "image": record.get("image")}
 
 
-def _prodigy(source: str, record: Record) -> Record | None:
+def _prodigy(source: str, record: Record) -> Record:
     """A box belongs to the name that its label spells, or to the only name of its label's type."""
-    if record["answer"] != "accept":
-        return None
     items = [item for item in record.get("spans") or () if item.get("answer", "accept") == "accept"]
     entities = [item | {"boxes": []} for item in items if "points" not in item]
     words = [record["text"][entity["start"] : entity["end"]] for entity in entities]
+    has_stray = False
     for item in (item for item in items if "points" in item):
         owners = {
             word for word, entity in zip(words, entities, strict=True) if item["label"] in (word, entity["label"])
         }
         if len(owners) != 1:
-            logger.warning(f"{source}: the box {item['label']!r} fits {len(owners)} names, and is left out")
+            logger.warning(f"{source}: the box {item['label']!r} fits {len(owners)} names, {LEFT_OPEN}")
+            has_stray = True
             continue
         xs, ys = zip(*item["points"], strict=True)
         for word, entity in zip(words, entities, strict=True):
             entity["boxes"] += [[min(xs), min(ys), max(xs), max(ys)]] * (word in owners)
+    entities = [entity | {"visible": None} if has_stray and not entity["boxes"] else entity for entity in entities]
     return {"text": record["text"], "entities": entities, "image": record.get("image")}
 
 
-def plain_record(source: str, record: Record, folder: Path) -> Record | None:
-    """None for a post that was skipped, rejected or not yet labelled."""
+def plain_records(source: str, record: Record, folder: Path) -> list[Record]:
+    """One for each image of the post. A post that was skipped, rejected or not yet labelled gives none."""
     if is_task(record):
-        return task_record(source, record, folder)
+        return task_records(source, record, folder)
     if record.get("answer") in ("accept", "reject", "ignore") and "text" in record and "entities" not in record:
-        return _prodigy(source, record)
+        return [_prodigy(source, record)] if record["answer"] == "accept" else []
     if "annotation_id" in record and "text" in record:
         raise ValueError(f"{source}: Label Studio's JSON-MIN drops the links to boxes; export the project as JSON")
-    return _doccano(record) or record
+    return [_doccano(record) or record]
 
 
 def docbin_records(path: Path) -> Iterator[tuple[str, Record]]:
