@@ -1,5 +1,6 @@
 """Writes a checkpoint's README.md from its config."""
 
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,8 +12,13 @@ from ..modeling.configuration_mner import TASK
 from ..processing.processing_mner import MnerProcessor
 from .curves import CURVES_FILE, draw_curves
 from .data_terms import DATA_TERMS
+from .editable_files import is_edited, write_unless_edited
 
-GENERATED = "<!-- Written by mner. Remove this line to keep your own edits when the model is saved again. -->"
+logger = logging.getLogger(__name__)
+LICENCE = (
+    "The code is under Apache-2.0. The weights come with the terms of the base models and of the training data, "
+    "some of which may allow research use only."
+)
 SNIPPET = """```python
 from transformers import pipeline
 
@@ -94,6 +100,7 @@ def _metadata(config: Any) -> str:
     ]
     return ModelCardData(
         model_name=config.provenance.get("recipe", "mner"),
+        license="other" if any(name in DATA_TERMS for _, name, _, _ in _data(config)) else "unknown",
         library_name="transformers",
         pipeline_tag="token-classification",
         tags=["mner", TASK, "named-entity-recognition"],
@@ -105,7 +112,8 @@ def _metadata(config: Any) -> str:
 def write_model_card(folder: Path, config: Any, processor: MnerProcessor) -> None:
     """A README.md that someone wrote or took over is left alone."""
     path, provenance = folder / "README.md", config.provenance
-    if path.exists() and GENERATED.encode() not in path.read_bytes():
+    if is_edited(path):
+        logger.warning(f"{path} is kept as it is, since it may hold edits. Delete it before saving to get a new card")
         return
     types = zip(config.entity_types, processor.queries, processor.visual_prompts, strict=True)
     settings = {name: getattr(config, name) for name in ("encoding", "reader", "fusion")} | provenance.get(
@@ -118,6 +126,7 @@ def write_model_card(folder: Path, config: Any, processor: MnerProcessor) -> Non
         "Scores": _scores(provenance) and _table(("Corpus", "Split", "Span F1"), _scores(provenance)),
         "Base models": "\n".join(f"- {name}" for name in _base_models(config)),
         "Training data": _data(config) and _table(("Part", "Corpus", "Posts", "Credit and terms"), _data(config)),
+        "Licence": LICENCE,
         "Settings": _table(("Setting", "Value"), settings.items()),
         "Limits": _limits(config, processor),
     }
@@ -127,4 +136,4 @@ def write_model_card(folder: Path, config: Any, processor: MnerProcessor) -> Non
     summary = "Finds the named entities in a post" + (", and shows where they are in its image." if has_images else ".")
     body = "\n\n".join(f"## {title}\n\n{text}" for title, text in sections.items() if text)
     title = _plain(provenance.get("recipe", "model"))
-    path.write_text(f"---\n{_metadata(config)}\n---\n{GENERATED}\n\n# mner: {title}\n\n{summary}\n\n{body}\n", "utf-8")
+    write_unless_edited(path, f"---\n{_metadata(config)}\n---\n\n# mner: {title}\n\n{summary}\n\n{body}\n")

@@ -1,9 +1,10 @@
 """Copies the inference code into a checkpoint, flat, as the Hub's loader needs it."""
 
 import re
-import shutil
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+
+from .editable_files import write_unless_edited
 
 ENTRY_MODULE = "mner_entry"
 ENDPOINT_REQUIREMENTS = "transformers>=5.27,<6\ntorchvision\nrapidocr\nonnxruntime\npillow-heif\n"
@@ -39,5 +40,5 @@ def export_remote_code(folder: Path) -> None:
         (folder / name).write_text(source, encoding="utf-8")
     # Only the installed package has it; the code in a checkpoint that is saved again does not.
     if (handler := Path(__file__).with_name("endpoint_handler.py")).exists():
-        shutil.copyfile(handler, folder / "handler.py")
-        (folder / "requirements.txt").write_text(ENDPOINT_REQUIREMENTS)
+        write_unless_edited(folder / "handler.py", handler.read_text(encoding="utf-8"))
+        write_unless_edited(folder / "requirements.txt", ENDPOINT_REQUIREMENTS)

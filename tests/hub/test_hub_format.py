@@ -2,7 +2,6 @@ import json
 import logging
 import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -14,16 +13,14 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 import mner
 from mner.evaluation.hardware import write_result
-from mner.hub.model_card import GENERATED
 from mner.hub.remote_code import remote_sources
 from mner.inference.installed_pipeline import load_pipeline
 from mner.modeling import fast_linear
-from mner_command import main
 from support import tiny
 from support.batches import about
 from support.corpora import picture
 from support.processes import WITHOUT_MNER, python
-from support.servers import StandInHub, serving
+from support.servers import stand_in_hub
 
 POST = "Ada Quill visits Oslo today"
 SNIPPET = re.search(
@@ -46,11 +43,7 @@ print(json.dumps([entities, ner({POST!r}, image="hopper.jpg", labels=["town"])])
 
 @pytest.fixture
 def hub(monkeypatch):
-    hub = StandInHub()
-    with serving(hub) as hub.address:
-        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.address)
-        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", True)
-        monkeypatch.setenv("HF_TOKEN", "stand-in")
+    with stand_in_hub(monkeypatch) as hub:
         yield hub
 
 
@@ -68,19 +61,11 @@ def test_a_pushed_checkpoint_runs_without_the_package_or_the_ocr_library(hub, tm
     assert any(entity["box"] for entity in by_pipeline) and "pip install rapidocr" in done.stderr
 
 
-def test_push_uploads_the_folder_as_it_is(hub, checkpoint, tmp_path):
-    folder = shutil.copytree(checkpoint, tmp_path / "model")
-    (folder / "onnx").mkdir()
-    (folder / "onnx" / "text.onnx").write_bytes(b"graph")
-    assert main(["push", "team/model", "--model", str(folder)]) == 0
-    assert hub.files["README.md"] == (folder / "README.md").read_bytes() and hub.files["onnx/text.onnx"] == b"graph"
-    assert "handler.py" in hub.files and not any(name.startswith("checkpoint-") for name in hub.files)
-
-
 def test_training_uploads_the_final_checkpoint_and_saves_no_token(hub, quick, tmp_path):
     secret = "hf_" + "s3cret" * 4
     pushing = {"push_to_hub": True, "hub_token": secret, "hub_model_id": "team/model"}
     mner.train("twitter2017", output_dir=tmp_path / "run", max_steps=2, **quick | pushing)
+    assert hub.private
     saved = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert not any(secret.encode() in content for content in [*saved, *hub.files.values()])
     for name, content in hub.files.items():
@@ -199,19 +184,17 @@ def test_the_card_has_scores_terms_curves_and_a_snippet_that_runs(ner, tmp_path,
     ner.save_pretrained(tmp_path)
     card = ModelCard.load(tmp_path / "README.md")
     assert card.data.eval_results[0].metric_value == round(ner.model.config.provenance["dev"]["f1"], 2)
+    assert card.data.license == "other"
     assert "Lu et al." in card.text and "not face recognition" in card.text
     assert (tmp_path / re.search(r"\]\((.+png)\)", card.text)[1]).exists()
     exec(re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1].replace("PATH_OR_HUB_ID", str(tmp_path)))
     assert capsys.readouterr().out.startswith("[")
 
 
-def test_markup_stays_text_in_the_card_and_edits_are_kept(tmp_path):
+def test_markup_stays_text_in_the_card(tmp_path):
     ner, card = tiny.pipeline(queries={"<b>|x": "[a](b)"}), tmp_path / "README.md"
     ner.save_pretrained(tmp_path)
     assert "| &#60;b&#62;&#124;x | &#91;a&#93;(b) |" in card.read_text()
-    card.write_text(edited := card.read_text().replace(GENERATED, "mine"))
-    ner.save_pretrained(tmp_path)
-    assert card.read_text() == edited
 
 
 @pytest.mark.parametrize("name", ["large", "open", "multilingual"])

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlparse
 
+import httpx2
+
 COMMIT = "a" * 40
 
 
@@ -48,11 +50,32 @@ def serving(reply):
             server.shutdown()
 
 
+@contextmanager
+def stand_in_hub(monkeypatch):
+    """The libraries keep the Hub's address in several places. A request to any other address fails unsent."""
+    hub, send = StandInHub(), httpx2.Client.send
+
+    def send_to_the_stand_in(client, request, **options):
+        assert str(request.url).startswith(f"{hub.address}/"), request.url
+        return send(client, request, **options)
+
+    with serving(hub) as hub.address:
+        files = hub.address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(httpx2.Client, "send", send_to_the_stand_in)
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", files)
+        monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.address)
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None)
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.address)
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", True)
+        monkeypatch.setenv("HF_TOKEN", "stand-in")
+        yield hub
+
+
 class StandInHub:
     """Holds the one repo `team/model`."""
 
     def __init__(self):
-        self.files, self.address = {}, ""
+        self.files, self.address, self.private = {}, "", None
 
     def post(self, path, body):
         if "/preupload/" in path:
@@ -62,6 +85,9 @@ class StandInHub:
             sent = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"]
             self.files |= {file["path"]: base64.b64decode(file["content"]) for file in sent}
             return {"commitUrl": f"{self.address}/team/model/commit/{COMMIT}", "commitOid": COMMIT}
+        if path == "/api/repos/create" and self.private is None:
+            asked = json.loads(body)
+            self.private = asked.get("visibility") == "private" or bool(asked.get("private"))
         return {"url": f"{self.address}/team/model"}
 
     def __call__(self, method, path, body):
@@ -75,5 +101,6 @@ class StandInHub:
             if inside:
                 return 200, {}, [{"type": "file", "path": n, "size": len(d), "oid": COMMIT} for n, d in inside.items()]
         elif path.startswith("/api/models/team/model"):
-            return 200, {}, {"id": "team/model", "sha": COMMIT, "siblings": [{"rfilename": n} for n in self.files]}
+            siblings = [{"rfilename": name} for name in self.files]
+            return 200, {}, {"id": "team/model", "sha": COMMIT, "private": self.private, "siblings": siblings}
         return 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": COMMIT}, {}

@@ -130,12 +130,12 @@ class MnerPipeline(PortablePipeline):
         self,
         repo_id: str,
         *,
-        private: bool | None = None,
+        private: bool | None = True,
         token: str | None = None,
         revision: str | None = None,
         **commit: Any,
     ) -> Any:
-        """Uploads what `save_pretrained` writes. `commit` goes to `upload_folder`, as `commit_message` does."""
+        """Uploads what `save_pretrained` writes, privately unless `private=False`. `commit` goes to `upload_folder`."""
         with TemporaryDirectory() as folder:
             self.save_pretrained(folder, **{key: commit.pop(key) for key in {"max_shard_size"} & commit.keys()})
             commit.pop("tags", None)
