@@ -10,7 +10,7 @@ from ..data.derived.diagnostic_corpus import build_diagnostic
 from ..data.derived.transfer_corpus import build_transfer, own_rows
 from ..evaluation.hardware import write_result
 from ..processing.queries import QUERY_STYLES, TWITTER, default_query
-from .flags import add_data_flags, ending_in, positive
+from .flags import add_data_flags, positive, result_file
 
 DERIVED = ("transfer", "diagnostic")
 
@@ -19,7 +19,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("corpus", choices=[*BUILDERS, *DERIVED])
     add_data_flags(parser)
     parser.add_argument("--output_dir", type=Path, required=True)
-    parser.add_argument("--report", type=ending_in(".json"), help="also write the counts here")
+    parser.add_argument("--report", type=result_file, help="also write the counts here")
     parser.add_argument("--similarity", type=float, default=0.55, help="transfer: lowest cosine of phrase and query")
     parser.add_argument("--encoder", default="google-bert/bert-base-uncased", help="transfer: what embeds them")
     parser.add_argument("--query_style", choices=QUERY_STYLES, default="annotation", help="transfer: the queries")

@@ -5,6 +5,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from ..data.corpora.catalog import BUILDERS, load_corpus
+from ..data.corpora.conventions import marks_of
 from ..evaluation.scoring import score_posts
 from ..inference.installed_pipeline import BACKENDS, load_pipeline
 from .flags import add_data_flags, add_model_flag
@@ -23,7 +24,8 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     print(f"Wrote {args.output_dir}")
     if rows:
         pipelines = {"original_f1": (args.model, "torch"), "exported_f1": (str(args.output_dir), args.backend)}
-        scores = {key: score_posts(load_pipeline(m, backend=b), rows)["f1"] for key, (m, b) in pipelines.items()}
+        options = marks_of(args.corpus).options()
+        scores = {k: score_posts(load_pipeline(m, backend=b, **options), rows)["f1"] for k, (m, b) in pipelines.items()}
         print(json.dumps(scores))
     elif args.backend == "onnx-int8":
         print("Its F1 was not measured. Add --corpus and --data_dir to compare it with the original.")

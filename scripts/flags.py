@@ -1,6 +1,7 @@
 """Flags that several commands share."""
 
 import json
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -58,6 +59,14 @@ def ending_in(*suffixes: str) -> Callable[[str], Path]:
             raise ArgumentTypeError(f"{text} must end in {' or '.join(suffixes)}")
         return Path(text)
 
+    return path
+
+
+def result_file(text: str) -> Path:
+    """A .json file to write, which replaces an earlier result but nothing else, such as a corpus's file."""
+    path = ending_in(".json")(text)
+    if path.is_file() and not re.match(rb'\{\s*"command": "mner|$', path.read_bytes()):
+        raise ArgumentTypeError(f"{text} exists, and is no result of mner; name another file")
     return path
 
 

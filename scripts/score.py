@@ -1,6 +1,7 @@
 """Scores a model, or a grounder, on a split of a corpus."""
 
 import json
+import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import torch
 
 from ..data.corpora.catalog import BUILDERS, Corpus, load_corpus
 from ..data.corpora.conventions import marks_of
-from ..data.corpora.rows import Row
+from ..data.corpora.rows import Row, once_a_post
 from ..data.result_files import write_json_lines
 from ..data.retyping import retype
 from ..data.row_images import has_image
@@ -29,10 +30,12 @@ from ..training.linker.evidence_cache import with_cache
 from ..training.provenance import public, training_facts
 from ..training.recipe import RunSettings
 from ..training.region_cache import CachingRegionFinder
+from ..training.seen_posts import unseen_rows
 from ..training.splits import at_most
-from .flags import add_data_flags, add_pipeline_flags, ending_in, pipeline_options, positive
+from .flags import add_data_flags, add_pipeline_flags, ending_in, pipeline_options, positive, result_file
 
-SWITCHES = ("retyped", "strict_tags", "shuffle_images", "other_names", "case")
+logger = logging.getLogger(__name__)
+SWITCHES = ("retyped", "strict_tags", "shuffle_images", "other_names", "case", "keep_seen_posts")
 
 
 def _score_grounder(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[str, Any]:
@@ -69,6 +72,11 @@ def _score_reader(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[str,
     if args.no_images:
         rows = [row | {"image": None} for row in rows]
     ner = _pipeline(args, has_boxes(rows) and any(map(has_image, rows)))
+    total = len(rows)
+    if args.split != "train" and not args.keep_seen_posts:
+        rows = unseen_rows(rows, args.corpus, ner.model.config.provenance, args.data_dir)
+    if seen := total - len(rows):
+        logger.warning(f"{seen} of {total} posts are among the model's training posts, and are left out")
     rows = [retype(row) for row in rows] if args.retyped else rows
     rows = [recased(row, args.case) for row in rows] if args.case else rows
     rows = with_other_names(rows) if args.other_names else rows
@@ -81,12 +89,12 @@ def _score_reader(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[str,
     scores = score_posts(ner, rows, args.allow_missing_images, corpus.rows("train") if args.novelty else ())
     errors = scores.pop("errors")
     if args.errors and args.errors.suffix.lower() == ".html":
-        write_error_page(args.errors, rows, errors)
+        write_error_page(args.errors, once_a_post(rows), errors)
     elif args.errors:
         write_json_lines(args.errors, errors)
     if args.watch:
         scores["watch"] = score_watch_list(ner, rows)
-    return scores | _facts(ner)
+    return scores | {"seen_posts_left_out": seen} | _facts(ner)
 
 
 def _facts(ner: MnerPipeline) -> dict[str, Any]:
@@ -111,7 +119,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--split", default="test", help="train, dev or test")
     parser.add_argument("--max_posts", type=positive, help="score a part of the split")
     parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.add_argument("--output", type=ending_in(".json"), help="write the result, with hardware and data hash")
+    parser.add_argument("--output", type=result_file, help="write the result, with hardware and data hash")
     parser.add_argument("--errors", type=ending_in(".jsonl", ".html"), help="write every error, or draw them on a page")
     parser.add_argument("--attention_map", type=ending_in(".png"), help="draw Multi-NER's attention between types")
     parser.add_argument("--retyped", action="store_true", help="join the corpus's words as people type them")
@@ -120,6 +128,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--other_names", action="store_true", help="give each image a text that names something else")
     parser.add_argument("--watch", action="store_true", help="also score `spot`, with all the corpus's names listed")
     parser.add_argument("--novelty", action="store_true", help="score apart the names that the train split lacks")
+    parser.add_argument("--keep_seen_posts", action="store_true", help="also score posts that the model trained on")
     parser.add_argument("--no_images", action="store_true", help="score the entities alone")
     parser.add_argument("--case", choices=CASES, help="rewrite the text in this case")
     parser.add_argument("--allow_missing_images", action="store_true")

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import model_info, snapshot_download
+from huggingface_hub import snapshot_download
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
@@ -34,11 +34,15 @@ def _own_settings(stored: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in stored.items() if key not in skipped and not key.endswith(("_config", "_id"))}
 
 
-def _base_model(repo: str, target: Path) -> dict[str, Any]:
-    """A retrained model keeps its revision: a run with `init_from` started from that, and users have it on disk."""
-    if (target / MANIFEST).exists() and (pinned := _read_json(target / MANIFEST)["base_model"])["repo"] == repo:
-        return pinned
-    revision = model_info(repo).sha
+def _base_model(provenance: dict[str, Any], target: Path) -> dict[str, Any]:
+    """At the revision that the run recorded. One that began with a built-in model may have none, and has that one's."""
+    repo, revision = provenance["base_model"], provenance.get("base_revision")
+    for manifest in [*target.glob(MANIFEST), *sorted(target.parent.glob(f"*/{MANIFEST}"))]:
+        pinned = _read_json(manifest)["base_model"]
+        if pinned["repo"] == repo and revision in (None, pinned["revision"]):
+            return pinned
+    if revision is None:
+        raise ValueError(f"the run recorded no revision of its base model {repo}; train from a model on the Hub")
     folder = Path(snapshot_download(repo, revision=revision, allow_patterns=list(BASE_FILES)))
     sizes = {name: (folder / name).stat().st_size for name in BASE_FILES if (folder / name).exists()}
     return {"repo": repo, "revision": revision, "files": sizes}
@@ -68,7 +72,7 @@ def pack(run: Path, target: Path, scores: list[Path]) -> None:
     if (size := 2 * sum(weight.numel() for weight in weights.values())) > (limit := MAX_BYTES.get(target.name, 10**7)):
         raise ValueError(f"the trained weights take {size:,} bytes in float16, and the limit is {limit:,}")
     config = _own_settings(stored)
-    manifest |= {"config": config, "base_model": _base_model(config["provenance"]["base_model"], target)}
+    manifest |= {"config": config, "base_model": _base_model(config["provenance"], target)}
     results = map(_read_json, scores)
     config["provenance"]["scores"] = [{key: result[key] for key in ("corpus", "split", "f1")} for result in results]
     target.mkdir(parents=True, exist_ok=True)

@@ -50,3 +50,27 @@ def test_a_new_model_returns_no_handles_if_none_of_its_corpora_marks_them(quick,
     mner.train("twitter2015", output_dir=tmp_path, max_steps=1, **quick | {"grounder": "none"})
     config = mner.MnerConfig.from_pretrained(tmp_path)
     assert (config.handles, config.retweets) == (False, True)
+
+
+def test_score_leaves_out_the_posts_that_the_model_trained_on(tmp_path, capsys, caplog):
+    for name, content in {
+        "twitter2017/train.txt": "IMGID:1\nBo\tB-PER\nran\tO\n",
+        "twitter_gmner/txt/test.txt": "IMGID:1\nBo\tB-PER\nran\tO\n\nIMGID:2\nDov\tB-PER\n",
+    }.items():
+        (tmp_path / "data" / name).parent.mkdir(parents=True)
+        (tmp_path / "data" / name).write_text(content)
+
+    def score(provenance, *flags):
+        tiny.pipeline(provenance=provenance).save_pretrained(tmp_path / "model")
+        places = ["--model", str(tmp_path / "model"), "--data_dir", str(tmp_path / "data" / "twitter_gmner")]
+        status = main(["score", "--corpus", "twitter_gmner", "--json", *places, *flags])
+        out, error = capsys.readouterr()
+        return error if status else (json.loads(out)["posts"], json.loads(out)["seen_posts_left_out"])
+
+    data = {"twitter2017": {"train_posts": 1}}
+    assert score({"data": data}) == score({"earlier_data": data}) == (1, 1)
+    assert "1 of 2 posts are among the model's training posts" in caplog.text
+    kept_out = {"data": data, "settings": {"keep_out": ["twitter_gmner"]}}
+    assert score({}) == score(kept_out) == score({"data": data}, "--keep_seen_posts") == (2, 0)
+    assert score(kept_out | {"earlier_data": data}) == (1, 1)
+    assert "put twitter2015 in" in score({"data": {"twitter2015": {"train_posts": 1}}})

@@ -105,7 +105,8 @@ def test_the_box_threshold_is_chosen_on_dev(train, flickr, tmp_path):
     assert saved["box_threshold"] == record["dev"]["box_threshold"] != mner.MnerConfig().box_threshold
 
 
-def test_test_posts_are_left_out_of_training(train, tmp_path):
+@pytest.mark.parametrize(("corpus", "kept"), [("own", 1), ("genia", 2)])
+def test_test_posts_and_a_users_dev_posts_are_left_out_of_training(train, tmp_path, caplog, corpus, kept):
     posts = [{"text": text, "entities": [[0, 2, "PER"]]} for text in ("Bo ran", "Bo sat", "Bo ate")]
     for split, rows in {
         "train": posts,
@@ -113,7 +114,8 @@ def test_test_posts_are_left_out_of_training(train, tmp_path):
         "test": [posts[0] | {"text": "BO ran http://t.co/x"}],
     }.items():
         write_json_lines(tmp_path / "data" / f"{split}.jsonl", rows)
-    assert train(corpus="own", data_dir=tmp_path / "data")["data"]["own"]["train_posts"] == 2
+    assert train(corpus=corpus, data_dir=tmp_path / "data")["data"][corpus]["train_posts"] == kept
+    assert f"{3 - kept} training posts are also dev or test posts" in caplog.text
 
 
 def test_an_unknown_label_stops_the_run_before_it_starts(train, tmp_path):
@@ -126,12 +128,6 @@ def test_an_unknown_label_stops_the_run_before_it_starts(train, tmp_path):
 def test_a_nan_stops_the_run(train):
     with pytest.raises(FloatingPointError, match="the loss became nan at step"):
         train(head_learning_rate=1e30, warmup_steps=0, max_steps=5)
-
-
-def test_a_finished_run_is_not_overwritten(train):
-    train()
-    with pytest.raises(FileExistsError, match="resume_from_checkpoint"):
-        train()
 
 
 def test_spans_that_cannot_be_learned_as_given_are_counted(caplog):
@@ -173,6 +169,7 @@ def test_a_type_that_a_corpus_does_not_mark_takes_no_loss_outside_its_entities()
 
 def test_a_head_learning_rate_of_zero_freezes_the_heads(checkpoint, twitter, ner, tmp_path):
     rates = {"head_learning_rate": 0, "lora_rank": 0, "max_steps": 2, "warmup_steps": 0, "grounder": "none"}
+    rates["load_best_model_at_end"] = False
     mner.train("own-data", init_from=checkpoint, data_dir=twitter, output_dir=tmp_path, **rates)
     tuned = mner.MnerModel.from_pretrained(tmp_path)
     torch.testing.assert_close(tuned.reader.state_dict(), ner.model.reader.state_dict(), atol=0, rtol=0)
@@ -182,7 +179,7 @@ def test_a_head_learning_rate_of_zero_freezes_the_heads(checkpoint, twitter, ner
 def test_init_from_a_fusion_checkpoint_goes_on_fusing(train, twitter, quick, tmp_path):
     train(fusion=True, bf16=True)
     settings = {"init_from": tmp_path / "out", "data_dir": twitter, "cache_dir": quick["cache_dir"], "max_steps": 2}
-    mner.train("own-data", output_dir=tmp_path / "next", warmup_steps=0, **settings)
+    mner.train("own-data", output_dir=tmp_path / "next", warmup_steps=0, load_best_model_at_end=False, **settings)
     before, after = (load_file(tmp_path / name / "model.safetensors") for name in ("out", "next"))
     weighing = "reader.gate.region_projection.0.weight"  # it has a gradient only if regions reach the reader
     assert 1e-4 < (after[weighing] - before[weighing]).abs().max() < 1e-2
@@ -191,10 +188,10 @@ def test_init_from_a_fusion_checkpoint_goes_on_fusing(train, twitter, quick, tmp
 def test_what_a_loaders_workers_need_can_be_pickled(train, monkeypatch):
     copies, fit = [], ReaderTrainer.fit
 
-    def checked(trainer):
+    def checked(trainer, *more):
         collate, examples = pickle.loads(pickle.dumps((trainer.data_collator, trainer.train_dataset[:2])))
         copies.append(collate(examples))
-        return fit(trainer)
+        return fit(trainer, *more)
 
     monkeypatch.setattr(ReaderTrainer, "fit", checked)
     train(fusion=True)

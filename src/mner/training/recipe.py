@@ -50,7 +50,7 @@ class RunSettings:
     ground_with_queries: bool = False
     max_length: int = 256
     keep_urls: bool = False
-    running_text: bool = False
+    running_text: bool = True
 
     lora_rank: int = 0
     int8_training: bool = False
@@ -137,6 +137,11 @@ class Recipe:
     def passes(self) -> Counter[str]:
         """How often an epoch goes through each corpus: as often as it is listed."""
         return Counter([self.run.corpus] if isinstance(self.run.corpus, str) else self.run.corpus)
+
+    @property
+    def wants_best(self) -> bool:
+        """False where the recipe asks for the last weights, whatever they score."""
+        return self.trainer.get("load_best_model_at_end", True)
 
     def marks(self, corpus: str) -> Marks:
         marks = marks_of(corpus)

@@ -1,4 +1,4 @@
-"""A run's train and dev posts: loaded, checked, sampled, and kept clear of test posts."""
+"""A run's train and dev posts: loaded, checked, sampled, and kept clear of each other and of test posts."""
 
 import logging
 import random
@@ -124,17 +124,19 @@ def make_splits(recipe: Recipe, corpora: list[Corpus], kept_types: Sequence[str]
                 "Mend the label, or list it in entity_types"
             )
     # Where the image decides the labels, the same words with another image are another post.
-    by_image = bool(recipe.model.get("fusion")) and recipe.corpora == ["own"]
+    by_image = bool(recipe.model.get("fusion") or run.task == "linking") and recipe.corpora == ["own"]
     held_out = barred_posts(recipe, corpora, lambda row: identity_of(row, by_image))
     splits = Splits({}, {}, names)
     for name, (train, dev) in parts.items():
         barred = set().union(*(posts for key, posts in held_out.items() if key != (name, "validation")))
+        if name == "own" or (name, "validation") not in held_out:  # an official split stays as it was published
+            barred.update(identity_of(row, by_image) for row in dev)
         kept = [row for row in train if identity_of(row, by_image) not in barred]
         if not kept:
-            raise ValueError(f"every training post of {name} is also a test post")
+            raise ValueError(f"every training post of {name} is also a dev or test post")
         if len(kept) < len(train):
             count = len(train) - len(kept)
-            logger.warning(f"{name}: {count} training posts are also test posts, or another's dev posts: left out")
+            logger.warning(f"{name}: {count} training posts are also dev or test posts, and are left out")
         if name in run.ignore_misc_in:
             kept, dev = list(map(_without_misc, kept)), list(map(_without_misc, dev))
         splits.train[name] = at_most(kept, run.posts_from.get(name, run.max_train_posts), run.sample_seed)

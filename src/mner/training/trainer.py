@@ -1,9 +1,9 @@
 """What training a reader and training a grounder add to the transformers Trainer."""
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,17 +11,8 @@ from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import Trainer
-from transformers.trainer_utils import get_last_checkpoint
 
-
-def check_output_dir(output_dir: str, resume: bool | str | None) -> None:
-    folder = Path(output_dir)
-    has_checkpoint = folder.is_dir() and get_last_checkpoint(output_dir) is not None
-    if resume is True and not has_checkpoint:
-        raise FileNotFoundError(f"{folder} has no checkpoint to resume from")
-    if not resume and folder.is_dir() and any(folder.iterdir()):
-        advice = "add --resume_from_checkpoint true, or " if has_checkpoint else ""
-        raise FileExistsError(f"{folder} is not empty; {advice}choose a new output_dir")
+logger = logging.getLogger(__name__)
 
 
 def curves_of(history: list[dict[str, Any]]) -> dict[str, list[list[float]]]:
@@ -86,10 +77,12 @@ class BaseTrainer(Trainer):
         """Runs in every process, and must return the same in each."""
         raise NotImplementedError
 
-    def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
+    def _score(self) -> dict[str, float]:
         with torch.no_grad(), self.accelerator.autocast():
-            found = self.dev_metrics(self.accelerator.unwrap_model(self.model).eval())
-        metrics = {f"eval_{name}": value for name, value in found.items()}
+            return self.dev_metrics(self.accelerator.unwrap_model(self.model).eval())
+
+    def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
+        metrics = {f"eval_{name}": value for name, value in self._score().items()}
         self.log(dict(metrics))
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
@@ -98,9 +91,7 @@ class BaseTrainer(Trainer):
         has_adapter = self.args.bf16 and hasattr(self.model, "peft_config")
         return frozen_layers_in_bfloat16(self.model) if has_adapter else nullcontext()
 
-    def fit(self) -> dict[str, Any]:
-        """Trains, leaves the best weights in the model, and returns the record of the run with their dev metrics."""
-        started = time.process_time()
+    def _train_to_best(self) -> dict[str, Any]:
         with self.frozen_layers_sped_up():
             seconds = self.train(resume_from_checkpoint=self.args.resume_from_checkpoint).metrics["train_runtime"]
         step = self.state.best_global_step if self.args.load_best_model_at_end else self.state.global_step
@@ -108,14 +99,34 @@ class BaseTrainer(Trainer):
         best = (
             next((entry for entry in logged if any(key.startswith("eval_") for key in entry)), None) or self.evaluate()
         )
-        return {
-            "dev": {key.removeprefix("eval_"): value for key, value in best.items() if key.startswith("eval_")},
+        dev = {key.removeprefix("eval_"): value for key, value in best.items() if key.startswith("eval_")}
+        return {"dev": dev, "best_step": step or self.state.global_step, "train_seconds": round(seconds)}
+
+    def _train_against_start(self, metric: str) -> dict[str, Any]:
+        start, model = self._score(), self.accelerator.unwrap_model(self.model)
+        changing = [*(pair for pair in model.named_parameters() if pair[1].requires_grad), *model.named_buffers()]
+        kept = {name: tensor.detach().to("cpu", copy=True) for name, tensor in changing}
+        result = self._train_to_best() | {"start_dev": start}
+        if start[metric] <= result["dev"][metric]:
+            return result
+        logger.warning(
+            f"Training took the dev {metric} from {start[metric]:.2f} to {result['dev'][metric]:.2f} at best, "
+            "so the starting weights are saved"
+        )
+        model.load_state_dict(kept, strict=False)
+        return result | {"dev": dict(start), "trained_dev": result["dev"], "best_step": 0}
+
+    def fit(self, beat_start_in: str | None = None) -> dict[str, Any]:
+        """Trains, leaves the best weights in the model, and returns the record of the run with their dev metrics.
+
+        Given a metric's name, the starting weights are scored too, and win if they are better in it.
+        """
+        started = time.process_time()
+        return (self._train_against_start(beat_start_in) if beat_start_in else self._train_to_best()) | {
             "seed": self.args.seed,
             "steps": self.state.global_step,
-            "best_step": step or self.state.global_step,
             "epochs": round(self.state.epoch or 0, 2),
             "world_size": self.args.world_size,
-            "train_seconds": round(seconds),
             "train_cpu_seconds": round(time.process_time() - started),
             "curves": curves_of(self.state.log_history),
         }

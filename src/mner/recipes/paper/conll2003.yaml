@@ -12,6 +12,7 @@ reader_size: 768
 dropout: 0.0
 match_size: 2048
 match_dropout: 0.3
+running_text: false
 max_span_width: 32
 width_embedding: false
 span_candidates: predicted

@@ -13,6 +13,7 @@ max_length: 128
 reader_size: 512
 dropout: 0.3
 match_size: 1024
+running_text: false
 max_span_width: 32
 width_embedding: false
 span_candidates: predicted

@@ -12,7 +12,7 @@ from ...modeling.modeling_mner import MnerModel
 from ...processing.posts import as_post
 from ...processing.span_finder import SpanFinder
 from ..provenance import describe_run
-from ..readers.assembly import build_model, load_start, with_lora
+from ..readers.assembly import begins_as, build_model, load_start, with_lora
 from ..readers.reader_run import save_reader
 from ..readers.reader_trainer import ReaderTrainer
 from ..recipe import Recipe
@@ -51,6 +51,7 @@ def train_open(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments) -
     barred = set().union(*barred_posts(recipe, corpora + judges).values())
     set_seed(args.seed)
     model, processor = build_model(recipe, start, {"entity_types": USUAL_TYPES, "reader": "open"})
+    rivals_start = recipe.wants_best and start is not None and begins_as(model, start[0])
     batches, data = [], {}
     passes: list[list[OpenExample]] = [[] for _ in range(max(recipe.passes.values()))]
     for corpus in corpora:
@@ -75,7 +76,9 @@ def train_open(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments) -
         regions_of=None,
     )
     trainer.wording = wording
-    record = describe_run(recipe, trainer.fit(), data, start[0].config.provenance if start else {})
+    record = describe_run(
+        recipe, trainer.fit("f1" if rivals_start else None), data, start[0].config.provenance if start else {}
+    )
     if trainer.is_world_process_zero():
         save_reader(trainer, recipe, record)
     return record

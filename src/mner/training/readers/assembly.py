@@ -6,9 +6,10 @@ from typing import Any
 import torch
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import load_file
-from torch import nn
+from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
+from ...data.corpora.rows import Row
 from ...hub.builtin.assemble import HERE, LORA_SCALE, WEIGHTS, names_a_builtin, resolve_model
 from ...hub.builtin.pack import ADAPTER_FOLDER, ADAPTER_WEIGHTS
 from ...hub.quiet import quiet_loading
@@ -18,6 +19,7 @@ from ...processing.labels import label_query
 from ...processing.processing_mner import MnerProcessor
 from ...processing.queries import USUAL_NAMES, default_query, default_visual_prompt
 from ..recipe import SECTIONS, Recipe
+from .span_width import fitting_width
 
 # Chosen again on each run's own dev posts, never inherited.
 NOT_INHERITED = ("entity_types", "returned_types", "threshold")
@@ -43,17 +45,38 @@ def _pretrained_encoder(recipe: Recipe) -> tuple[PreTrainedModel, PreTrainedToke
     return encoder, AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
-def _inherit_weights(model: MnerModel, start: MnerModel) -> None:
-    """Takes every weight that still fits. Heads per type only fit the same types."""
+def _inherited_weights(model: MnerModel, start: MnerModel) -> dict[str, Tensor]:
+    """Every weight that still fits. Heads per type only fit the same types."""
     keeps_heads = start.config.heads == "shared" or start.config.entity_types == model.config.entity_types
     shapes = {name: weight.shape for name, weight in model.state_dict().items()}
-    fitting = {
+    # A span wider than any that the start knew begins as its widest.
+    widths = torch.arange(model.config.max_span_width).clamp(max=start.config.max_span_width - 1)
+    weights = {name: one[widths] if name.endswith(".width.weight") else one for name, one in start.state_dict().items()}
+    return {
         name: weight
-        for name, weight in start.state_dict().items()
+        for name, weight in weights.items()
         if shapes.get(name) == weight.shape
         and (name.startswith("encoding.") or keeps_heads and name.startswith("reader."))
     }
-    model.load_state_dict(fitting, strict=False)
+
+
+def begins_as(model: MnerModel, start: MnerModel) -> bool:
+    """Whether the untrained model is the starting one, asked for types that it knows."""
+    knows = start.config.reader == "open" or set(model.config.entity_types) <= set(start.config.entity_types)
+    own = {name for name in model.state_dict() if name.startswith(("encoding.", "reader."))}
+    return knows and own == _inherited_weights(model, start).keys()
+
+
+def _text_settings(recipe: Recipe, start: tuple[MnerModel, MnerProcessor] | None) -> dict[str, Any]:
+    return {
+        key: getattr(recipe.run if start is None or key in recipe.given else start[1], key)
+        for key in ("max_length", "keep_urls", "running_text")
+    }
+
+
+def span_width(recipe: Recipe, start: tuple[MnerModel, MnerProcessor] | None, rows: list[Row]) -> int:
+    at_least = (MnerConfig if start is None else start[0].config).max_span_width
+    return fitting_width(rows, at_least, **_text_settings(recipe, start))
 
 
 def _processor(
@@ -67,12 +90,10 @@ def _processor(
         if unknown := set(getattr(run, key)).difference(names):
             raise ValueError(f"{key} names {', '.join(sorted(unknown))}, but the types are {', '.join(names)}")
     queries, prompts = dict[str, str](), dict[str, str]()
-    sizes = {"max_length": run.max_length, "keep_urls": run.keep_urls, "running_text": run.running_text}
     if start is not None:
         if "query_style" not in recipe.given:
             queries = dict(zip(start[0].config.entity_types, start[1].queries, strict=True))
         prompts = dict(zip(start[0].config.entity_types, start[1].visual_prompts, strict=True))
-        sizes = {key: value if key in recipe.given else getattr(start[1], key) for key, value in sizes.items()}
     queries, prompts = queries | run.queries, prompts | run.visual_prompts
     if config.reader == "open":
         queries = {name: label_query(USUAL_NAMES.get(name, name)) for name in names} | queries
@@ -86,7 +107,7 @@ def _processor(
         visual_prompts=shown,
         encoding=config.encoding,
         window_margin=max(16, config.max_span_width),
-        **sizes,  # type: ignore[arg-type]
+        **_text_settings(recipe, start),
     )
 
 
@@ -106,7 +127,7 @@ def build_model(
                 layer.p = recipe.run.encoder_dropout
     model = MnerModel(config, encoder)
     if start is not None:
-        _inherit_weights(model, start[0])
+        model.load_state_dict(_inherited_weights(model, start[0]), strict=False)
     return model, _processor(recipe, config, tokenizer, start)
 
 

@@ -10,7 +10,7 @@ from transformers import TrainingArguments, set_seed
 
 from ...data.corpora.catalog import Corpus
 from ...data.corpora.conventions import Marks
-from ...data.corpora.rows import Row
+from ...data.corpora.rows import Row, once_a_post
 from ...data.row_images import check_images
 from ...hub.builtin.pack import ADAPTER_FOLDER
 from ...hub.checkpoint_files import share_weights
@@ -20,7 +20,7 @@ from ..provenance import describe_run, finish_run
 from ..recipe import Recipe
 from ..region_cache import precision_of
 from ..splits import is_too_small, make_splits
-from .assembly import build_model, load_start, with_lora
+from .assembly import begins_as, build_model, load_start, span_width, with_lora
 from .examples import Collator, Example, make_examples
 from .model_labels import rehearsal_rows, with_kept_types
 from .reader_images import cache_regions
@@ -62,6 +62,7 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
 
     derived = {"entity_types": splits.entity_types, "nested": any(map(has_nesting, train)), "hide_person_names": True}
     derived |= {"region_size": finder.grounder.region_size} if finder else {}
+    derived["max_span_width"] = span_width(recipe, start, train + dev)
     if start is None:  # what no corpus marks is never learned, so the model does not return it
         derived |= {name: any(getattr(recipe.marks(one), name) for one in splits.train) for name in Marks._fields}
     tunes = run.tune_thresholds and "threshold" not in recipe.model
@@ -70,9 +71,11 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         if tunes and is_too_small(dev_entities, "entities", "threshold", earlier):
             derived["threshold"], tunes = earlier, False
     model, processor = build_model(recipe, start, derived)
+    # With keep_types, the start has labelled part of dev itself, and would be judged by its own answers.
+    rivals_start = recipe.wants_best and not run.keep_types and start is not None and begins_as(model, start[0])
     chance, examples = random.Random(args.seed), list[Example]()
     for name, rows in splits.train.items():
-        rows = restyled(rows * (recipe.passes[name] or 1), run.restyle, chance)
+        rows = restyled(once_a_post(rows) * (recipe.passes[name] or 1), run.restyle, chance)
         examples += make_examples(rows, processor, model.config, recipe.marks(name))
     regions_of = None
     if fusion and finder is not None:
@@ -83,7 +86,7 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         args=args,
         data_collator=Collator(processor, model.config, regions_of),
         train_dataset=examples,
-        eval_dataset=splits.dev,
+        eval_dataset={name: once_a_post(rows) for name, rows in splits.dev.items()},
         processing_class=processor,
         head_learning_rate=run.head_learning_rate,
         tune_threshold=tunes,
@@ -91,8 +94,10 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         regions_of=regions_of,
         int8=run.int8_training,
     )
-    data = {corpus.name: (corpus.data_hash, len(splits.train[corpus.name])) for corpus in corpora}
-    record = describe_run(recipe, trainer.fit(), data, start[0].config.provenance if start else {})
+    data = {corpus.name: (corpus.data_hash, len(once_a_post(splits.train[corpus.name]))) for corpus in corpora}
+    record = describe_run(
+        recipe, trainer.fit("f1" if rivals_start else None), data, start[0].config.provenance if start else {}
+    )
     if trainer.is_world_process_zero():
         save_reader(trainer, recipe, record, boxes, train, dev)
     return record
