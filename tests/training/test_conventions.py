@@ -54,8 +54,9 @@ def test_a_new_model_returns_no_handles_if_none_of_its_corpora_marks_them(quick,
 
 def test_score_leaves_out_the_posts_that_the_model_trained_on(tmp_path, capsys, caplog):
     for name, content in {
-        "twitter2017/train.txt": "IMGID:1\nBo\tB-PER\nran\tO\n",
-        "twitter_gmner/txt/test.txt": "IMGID:1\nBo\tB-PER\nran\tO\n\nIMGID:2\nDov\tB-PER\n",
+        "twitter2017/train.txt": "IMGID:1\nBo\tB-PER\n's\tO\n\nIMGID:7\nAda\tB-PER\nhttp://t.co/x\tO\n",
+        "twitter_gmner/txt/test.txt": "IMGID:1\nBo\tB-PER\ns\tO\n\nIMGID:2\nDov\tB-PER\n\n"
+        "IMGID:3\nAda\tB-PER\nhttp://t.\tO\nco/x\tO\n",
     }.items():
         (tmp_path / "data" / name).parent.mkdir(parents=True)
         (tmp_path / "data" / name).write_text(content)
@@ -68,9 +69,9 @@ def test_score_leaves_out_the_posts_that_the_model_trained_on(tmp_path, capsys, 
         return error if status else (json.loads(out)["posts"], json.loads(out)["seen_posts_left_out"])
 
     data = {"twitter2017": {"train_posts": 1}}
-    assert score({"data": data}) == score({"earlier_data": data}) == (1, 1)
-    assert "1 of 2 posts are among the model's training posts" in caplog.text
+    assert score({"data": data}) == score({"earlier_data": data}) == (1, 2)
+    assert "2 of 3 posts are among the model's training posts" in caplog.text
     kept_out = {"data": data, "settings": {"keep_out": ["twitter_gmner"]}}
-    assert score({}) == score(kept_out) == score({"data": data}, "--keep_seen_posts") == (2, 0)
-    assert score(kept_out | {"earlier_data": data}) == (1, 1)
+    assert score({}) == score(kept_out) == score({"data": data}, "--keep_seen_posts") == (3, 0)
+    assert score(kept_out | {"earlier_data": data}) == (1, 2)
     assert "put twitter2015 in" in score({"data": {"twitter2015": {"train_posts": 1}}})

@@ -16,6 +16,11 @@ def _folder_of(name: str, near: Path) -> Path | None:
     return next((place for place in places if place.is_dir()), None)
 
 
+def _keys(row: Row) -> set[object]:
+    """The same tweet may be split into other words, or be posted twice under two IMGIDs."""
+    return {identity_of(row), *([("IMGID", row["id"])] if row["id"] != row["source"] else [])}
+
+
 def unseen_rows(rows: list[Row], corpus: str, provenance: dict[str, Any], data_dir: Path) -> list[Row]:
     """Of dev or test rows, those that are in no train split that the model's `provenance` names."""
     seen = set[object]()
@@ -26,7 +31,7 @@ def unseen_rows(rows: list[Row], corpus: str, provenance: dict[str, Any], data_d
                     f"the model trained on {name}, which shares posts with {corpus}; put {FOLDER_NAMES.get(name, name)}"
                     f" in {data_dir} so that those can be left out, or add --keep_seen_posts to score them too"
                 )
-            seen.update(map(identity_of, load_corpus(name, folder).rows("train")))
-    if not (unseen := [row for row in rows if not seen or identity_of(row) not in seen]):
+            seen.update(*map(_keys, load_corpus(name, folder).rows("train")))
+    if not (unseen := [row for row in rows if not seen or seen.isdisjoint(_keys(row))]):
         raise ValueError(f"the model trained on every one of these posts of {corpus}")
     return unseen

@@ -67,7 +67,8 @@ def train_and_dev(corpus: Corpus, dev_share: float) -> tuple[list[Row], list[Row
 
 
 def identity_of(row: Row, by_image: bool = False) -> object:
-    words = " ".join(split_words(row["text"]).words).casefold()
+    text = row["text"].replace("://t. co/", "://t.co/")  # GMNER's copies of tweets have their links split
+    words = " ".join(split_words(text).words).casefold()
     image = row["image"] or {}
     return (words, image.get("bytes") or image.get("path")) if by_image else words
 
