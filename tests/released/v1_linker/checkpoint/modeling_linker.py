@@ -1,0 +1,57 @@
+"""The linker: a prior on being visible, a network over each candidate's evidence, and SigLIP for the crops."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import SiglipModel
+
+from .base_classes import PortableModel
+from .layers import TypeLinear, ZeroEmbedding
+from .linker_config import LinkerConfig
+
+MAX_DEVIATIONS = 5
+
+
+class EvidenceScorer(nn.Module):
+    """M small networks side by side. Their mean is better calibrated, on a thousand posts, than any one of them."""
+
+    def __init__(self, features: int, members: int, size: int) -> None:
+        super().__init__()
+        self.scaling = ZeroEmbedding(2, features)  # each feature's mean and log deviation
+        self.hidden = TypeLinear(members, features, size)
+        self.output = TypeLinear(members, size, 1, initial_bias=-2.0)
+
+    def forward(self, evidence: Tensor, dropout: float = 0.0) -> Tensor:
+        """[C,F] -> each member's logits [M,C]"""
+        mean, log_deviation = self.scaling.weight.detach()
+        scaled = ((evidence - mean) / log_deviation.exp()).clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS)
+        scaled = scaled.to(self.hidden.weight.dtype).expand(1, len(self.hidden.weight), -1, -1)
+        return self.output(F.dropout(F.gelu(self.hidden(scaled)), dropout, dropout > 0))[0, ..., 0]
+
+
+class Linker(PortableModel):
+    config_class = LinkerConfig
+    base_model_prefix = "linker"
+    TRAINED = ("prior.", "cohort.", "scorer.")  # the matcher stays as pretrained
+
+    def __init__(self, config: LinkerConfig, matcher: SiglipModel | None = None) -> None:
+        """`matcher` is a pretrained SigLIP to build on; without it the weights are random."""
+        super().__init__(config)
+        self.matcher = matcher or SiglipModel(config.matcher_config)
+        self.prior = ZeroEmbedding(config.prior_size, 1)
+        # Unrelated names, against which a name's likeness to a crop is measured.
+        self.cohort = ZeroEmbedding(config.cohort_size, self.matcher.config.vision_config.hidden_size)
+        self.scorer = EvidenceScorer(len(config.features), config.members, config.member_size)
+        self.post_init()
+
+    def encode_crops(self, pixel_values: Tensor) -> Tensor:
+        """[K,3,S,S] -> unit vectors [K,e]"""
+        return F.normalize(self.matcher.vision_model(pixel_values, interpolate_pos_encoding=True).pooler_output, dim=-1)
+
+    def encode_names(self, input_ids: Tensor) -> Tensor:
+        """[Q,L], padded to the full length as SigLIP was trained -> unit vectors [Q,e]"""
+        return F.normalize(self.matcher.text_model(input_ids=input_ids).pooler_output, dim=-1)
+
+    def forward(self, evidence: Tensor) -> Tensor:
+        """[C,F] -> for each candidate, the probability that it is the entity's box."""
+        return torch.sigmoid(self.scorer(evidence).float()).mean(0)
