@@ -16,6 +16,8 @@ DATA_TERMS = {
     "posts": "model-labelled; from MediaEval NewsImages 2025 and MVSA-Single, the publishers' and posters' copyright",
     "topics": "model-written and model-labelled for this project; Apache-2.0",
     "tweets_unlabelled": f"from TweetEval (Barbieri et al., 2020), model-labelled; {_TWEETS}",
+    "tweets_labelled": f"from TweetEval (Barbieri et al., 2020), model-labelled for this project; {_TWEETS}",
+    "logos10": "boxes by Su et al. (2017), from TopLogo-10; no terms stated",
     "btc": "labelled by Derczynski et al. (2016); CC BY 4.0",
     "tweebank_ner": "labelled by Jiang et al. (2022); Apache-2.0",
     **dict.fromkeys(("conll2002_es", "conll2002_nl"), "labelled by Tjong Kim Sang (2002); for research"),

@@ -9,7 +9,7 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCardData
 
 from ..modeling.configuration_mner import TASK
-from ..processing.processing_mner import MnerProcessor
+from ..processing.preprocessor import Preprocessor
 from .curves import CURVES_FILE, draw_curves
 from .data_terms import DATA_TERMS
 from .editable_files import is_edited, write_unless_edited
@@ -72,7 +72,7 @@ def _data(config: Any) -> list[tuple[str, str, object, str]]:
     ]
 
 
-def _limits(config: Any, processor: MnerProcessor) -> str:
+def _limits(config: Any, processor: Preprocessor) -> str:
     fixed = "It finds only the types above. Other types need fine-tuning."
     limits = [
         "The types above are its default. Give the call `labels=` for others." if config.reader == "open" else fixed
@@ -109,7 +109,7 @@ def _metadata(config: Any) -> str:
     ).to_yaml()
 
 
-def write_model_card(folder: Path, config: Any, processor: MnerProcessor) -> None:
+def write_model_card(folder: Path, config: Any, processor: Preprocessor) -> None:
     """A README.md that someone wrote or took over is left alone."""
     path, provenance = folder / "README.md", config.provenance
     if is_edited(path):

@@ -11,11 +11,10 @@ from transformers import PreTrainedConfig, PreTrainedModel
 from transformers import initialization as init
 
 from ..hub.checkpoint_files import CURE, check_weights, share_weights
+from ..hub.migrations import FORMAT_VERSION, RETIRED_WEIGHTS, migrate_config
 from ..hub.quiet import quiet_loading, without_progress_bars
 from ..hub.remote_code import ENTRY_MODULE, export_remote_code
 from .layers import TypeLinear, ZeroEmbedding
-
-FORMAT_VERSION = 1
 
 
 def check_choice(name: str, value: object, accepted: Collection[str]) -> None:
@@ -41,6 +40,10 @@ class PortableConfig(PreTrainedConfig):
         for part, kernel in kernels:
             part._attn_implementation = part._attn_implementation or kernel
 
+    @classmethod
+    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        return super().from_dict(migrate_config(config_dict), **kwargs)
+
     def to_diff_dict(self) -> dict[str, Any]:
         """Store every setting of ours, so that a later change of a default cannot alter a saved model."""
         ours = self.__dataclass_fields__.keys() - PreTrainedConfig.__dataclass_fields__.keys()
@@ -56,6 +59,7 @@ class PortableModel(PreTrainedModel):
     """A model whose saved folder also runs where mner is not installed."""
 
     _supports_sdpa = True
+    _keys_to_ignore_on_load_unexpected = list(RETIRED_WEIGHTS)
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
+from ..hub.transformers_hooks import InstalledTask
 from .base_classes import PortableConfig, check_choice
 from .grounders.grounder_configs import GrounderConfig, OneStageGrounderConfig, OwlViTGrounderConfig
 from .linker.linker_config import LinkerConfig
@@ -30,13 +31,6 @@ class GrounderSpec(SubConfigSpec):
     def get_config_class(self, model_type: str | None = None) -> type[GrounderConfig]:
         check_choice("the grounder's model_type", model_type, GROUNDER_CONFIGS)
         return GROUNDER_CONFIGS[str(model_type)]
-
-
-class InstalledTask(dict[str, Any]):
-    """Names its task to a `pipeline` that was given none, and then denies having code for it."""
-
-    def __contains__(self, task: object) -> bool:
-        return False
 
 
 class MnerConfig(PortableConfig):
@@ -83,11 +77,12 @@ class MnerConfig(PortableConfig):
     span_score: str = "mean"
     threshold: float = 0.5
     box_threshold: float = 0.15
-    hide_person_names: bool = False  # from the grounder, where there is no linker; a linker always hides them
     nested: bool = False
     handles: bool = True
     retweets: bool = True
     returned_types: list[str] | None = None  # the default of the call option `entity_types`
+    # The built-in models that read in this one's place: a call with `labels`, and posts in other `languages`.
+    other_readers: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)

@@ -213,10 +213,17 @@ class MnerModel(PortableModel):
         attention_mask: Tensor,
         word_index: Tensor,
         word_mask: Tensor,
+        *,
         case_ids: Tensor | None = None,
+        place_ids: Tensor | None = None,
         token_type_ids: Tensor | None = None,
         query_ids: Tensor | None = None,
         query_mask: Tensor | None = None,
+        conditions: Any = None,
+        pixel_values: Tensor | None = None,
+        prompt_ids: Tensor | None = None,
+        prompt_mask: Tensor | None = None,
+        row_images: Tensor | None = None,
         region_features: Tensor | None = None,
         region_scores: Tensor | None = None,
         region_mask: Tensor | None = None,
@@ -224,14 +231,8 @@ class MnerModel(PortableModel):
         end_labels: Tensor | None = None,
         match_labels: Tensor | None = None,
         label_mask: Tensor | None = None,
-        conditions: Any = None,
         min_score: float | None = None,
         output_attentions: bool = False,
-        place_ids: Tensor | None = None,
-        pixel_values: Tensor | None = None,
-        prompt_ids: Tensor | None = None,
-        prompt_mask: Tensor | None = None,
-        row_images: Tensor | None = None,
     ) -> MnerOutput:
         """Score spans, with a loss when given labels. Given `pixel_values`, also run the grounder's image pass.
 
@@ -245,8 +246,7 @@ class MnerModel(PortableModel):
             conditions = self.query_conditions(query_ids, query_mask)
         labels = None
         if start_labels is not None and end_labels is not None and match_labels is not None:
-            known = word_mask if label_mask is None else label_mask
-            known = known[:, None].expand_as(start_labels) if known.ndim == 2 else known
+            known = word_mask[:, None].expand_as(start_labels) if label_mask is None else label_mask
             labels = Labels(start_labels, end_labels, match_labels, known)
 
         regions: Any = {"region_features": region_features, "region_scores": region_scores, "region_mask": region_mask}

@@ -1,1 +1,1 @@
-"""One post to tensors and back: words, windows, images, decoding and cues."""
+"""Raw input to tensors and back. Nothing here runs a model."""

@@ -2,12 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from torch import Tensor
 
 from .posts import Post
 from .text.windows import Window
+from .text.word_tokens import TokenWindow
 from .text.words import Words
 
 
@@ -69,3 +71,25 @@ def resolve_overlaps(spans: Iterable[Span], nested: bool) -> list[Span]:
                 taken[span.start : span.end] = b"\1" * (span.end - span.start)
                 kept.append(span)
     return sorted(kept, key=lambda span: (span.start, -span.end, span.type_id))
+
+
+@dataclass
+class Decoder:
+    """Gathers the scores of posts' windows, in any order, and turns them into each post's spans."""
+
+    posts: Sequence[Post]
+    prepared: Sequence[tuple[Words, list[TokenWindow]]]
+
+    def __post_init__(self) -> None:
+        self.rows = [(number, window) for number, (_, windows) in enumerate(self.prepared) for window in windows]
+        self.found: list[list[WordSpan]] = [[] for _ in self.posts]
+
+    def add(self, rows: Sequence[int], scores: Tensor, threshold: float) -> None:
+        for at, span in spans_above(scores, [self.rows[row][1].window for row in rows], threshold):
+            self.found[self.rows[rows[at]][0]].append(span)
+
+    def spans(self, nested: bool, handles: bool, retweets: bool) -> list[list[Span]]:
+        return [
+            resolve_overlaps(to_characters(spans, words, post, handles, retweets), nested)
+            for spans, (words, _), post in zip(self.found, self.prepared, self.posts, strict=True)
+        ]

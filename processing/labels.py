@@ -1,10 +1,12 @@
 """The labels that a caller gives an open model, checked."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 MAX_LABELS = 2000
 MAX_LABEL_CHARACTERS = 500
+_LINKS = re.compile(r"\b(url|uri|(hyper|web ?)?link|web ?site|web ?page|web address)(e?s)?$")
 _FORMS = 'labels are a list of names, {name: description}, or {name: {"description": ..., "visual_prompt": ...}}'
 
 
@@ -12,6 +14,10 @@ class Label(NamedTuple):
     name: str  # as given: the entity's `entity_group`
     query: str  # what the reader is asked
     visual_prompt: str
+
+    @property
+    def asks_for_links(self) -> bool:
+        return _LINKS.search(label_query(self.name)) is not None
 
 
 def label_query(name: str, description: str | None = None) -> str:

@@ -1,7 +1,7 @@
 """A post as callers give it, checked and brought to one form."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from numbers import Real
 from typing import Any
@@ -72,4 +72,21 @@ def as_post(given: Any) -> Post:
         raise TypeError(f"{found}; {_FORMS}")
     if len(text) > MAX_TEXT_CHARACTERS:
         raise ValueError(f"the text has {len(text):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}")
-    return Post(text, given.get("image"), starts, given.get("labels"))
+    image, images = (_without_empty_cells(given.get(key)) for key in ("image", "images"))
+    if image is not None and images is not None:
+        raise ValueError('the post has both "image" and "images"; give one of them')
+    return Post(text, images if image is None else image, starts, given.get("labels"))
+
+
+def posts_of(text: Any, images: Any) -> list[Post]:
+    """With a list of texts, `images` has one item a post: an image, a list of them, or None."""
+    is_batch = isinstance(text, list | tuple)
+    posts = [as_post(post) for post in (text if is_batch else [text])]
+    if images is None:
+        return posts
+    each = images if is_batch and isinstance(images, list | tuple) else [images]
+    if len(each) != len(posts):
+        raise ValueError(f"got {len(posts)} texts and {len(each)} images; give None for a post that has none")
+    if any(post.images for post in posts):
+        raise ValueError("the image is given twice: in the post, and beside it")
+    return [replace(post, image=image) for post, image in zip(posts, each, strict=True)]

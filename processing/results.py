@@ -1,80 +1,40 @@
-"""The last steps for the pipeline and the processor alike: spans to entities, and entities to boxes."""
+"""Spans to entities, and entities to what a caller gets."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
+from dataclasses import replace
 from typing import Any
 
-from ..modeling.modeling_mner import MnerModel
-from .boxes.box_finder import BoxFinder, Placed
-from .boxes.cue_box_finder import CueBoxFinder
-from .boxes.region_finder import PreparedImage, RegionFinder
 from .call_options import CallOptions
-from .cues.looks import Looks
 from .decoding import Span
+from .entities import Entity, Sighting, box_keys
 from .labels import Label
 from .posts import Post
-from .span_finder import SpanFinder
-
-Entity = dict[str, Any]
-NO_GROUNDER = (
-    "this model has no grounder, so it takes no image; leave out images=False, or train with `grounder: builtin`"
-)
-NEUTRAL_SENTENCE = "Look at {} here."
-
-
-def make_box_finder(model: MnerModel, spans: SpanFinder) -> BoxFinder | None:
-    """`spans` reads the names that are written in a picture or stand on a watch list."""
-    if model.grounder is None:
-        return None
-    regions = RegionFinder(model.grounder, spans.processor.grounder_tokenizer, reads_text=model.linker is not None)
-    if model.linker is None:
-        return BoxFinder(regions, model.config)
-
-    def types_of(names: list[str]) -> list[str | None]:
-        start, types = NEUTRAL_SENTENCE.index("{"), list[str | None]()
-        found = spans([Post(NEUTRAL_SENTENCE.format(name)) for name in names], model.config.threshold, False, True)
-        for name, row in zip(names, found, strict=True):
-            whole = [span for span in row if span.start < start + len(name) < start + 2 * (span.end - span.start)]
-            types.append(model.config.entity_types[whole[0].type_id] if whole else None)
-        return types
-
-    return CueBoxFinder(regions, model.config, Looks(model.linker, spans.processor.matcher_tokenizer), types_of)
+from .text.code_units import Utf16
+from .text.words import links_in
 
 
 def entities_of(post: Post, spans: Sequence[Span], types: Sequence[Label]) -> list[Entity]:
+    """No reader sees a link, so a label that asks for links gets those that the word splitter finds."""
+    if asking := [type_id for type_id, label in enumerate(types) if label.asks_for_links]:
+        spans = sorted(
+            [*spans, *(Span(*link, asking[0], 1.0) for link in links_in(post.text))], key=lambda span: span.start
+        )
     return [
-        {"entity_group": types[type_id].name, "word": post.text[start:end], "start": start, "end": end, "score": score}
-        | Placed()._asdict()
-        for start, end, type_id, score in spans
+        Entity(types[type_id].name, post.text[start:end], start, end, score) for start, end, type_id, score in spans
     ]
 
 
-def add_boxes(
-    finder: BoxFinder,
-    text: str,
-    entities: Sequence[Entity],
-    types: Sequence[Label],
-    images: Mapping[int, PreparedImage],
-    threshold: float,
-) -> None:
-    """`images` are keyed by their place in the post."""
-    prompts = {label.name: label.visual_prompt for label in types}
-    mentions = finder.mentions(text, [(one["start"], one["end"], one["entity_group"]) for one in entities], prompts)
-    for entity, placed in zip(entities, finder.link(text, mentions, [*images.values()], threshold), strict=True):
-        entity |= placed._asdict()
-        if placed.box is not None:
-            entity |= {"box": dict(placed.box), "image_index": list(images)[entity["image_index"]]}
+def finished(text: str, entities: Sequence[Entity], options: CallOptions) -> list[dict[str, Any]]:
+    entities = [one for one in entities if options.entity_types is None or one.type in options.entity_types]
+    if options.offsets == "utf-16":
+        units = Utf16(text).to_units
+        entities = [
+            replace(one, start=one.start and units(one.start), end=one.end and units(one.end)) for one in entities
+        ]
+    return [entity.as_dict() for entity in entities]
 
 
-def utf16_offsets(text: str) -> list[int]:
-    """For each offset in code points, the end too, the offset that JavaScript and Java use."""
-    return list(accumulate((1 + (character > "\uffff") for character in text), initial=0))
-
-
-def finished(text: str, entities: list[Entity], options: CallOptions) -> list[Entity]:
-    if options.entity_types is not None:
-        entities = [entity for entity in entities if entity["entity_group"] in options.entity_types]
-    if options.offsets == "utf-16" and entities:
-        units = utf16_offsets(text)
-        return [entity | {"start": units[entity["start"]], "end": units[entity["end"]]} for entity in entities]
-    return entities
+def spotted_names(spotted: Mapping[str, tuple[Sighting, ...]], listed: Mapping[str, str]) -> list[dict[str, Any]]:
+    """The surest first. `listed` maps each name as the caller gave it to the name that was looked for."""
+    found = [{"name": given} | box_keys(spotted[name]) for given, name in listed.items() if name in spotted]
+    return sorted(found, key=lambda one: -one["box_score"])

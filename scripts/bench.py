@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from ..benchmarks.designs import encoding_speed, parameter_counts
+from ..benchmarks.picture_help import picture_help
 from ..benchmarks.precision import check_precision
 from ..benchmarks.scale import scaling
 from ..benchmarks.speed import PEER, image_speed, text_speed
@@ -18,7 +19,7 @@ from ..data.retyping import retype
 from ..evaluation.hardware import rounded, write_result
 from ..inference.installed_pipeline import BACKENDS, needs_extra
 from ..training.splits import sample
-from .flags import add_data_flags, ending_in, positive
+from .flags import add_data_flags, positive, result_file
 
 SEED = 0  # of the posts sampled, and of untrained weights
 SERVED_PHOTOS = 96
@@ -27,8 +28,9 @@ SUITES = {
     "text": 192,
     "image": 300,
     "designs": 4,
+    "fusion": 10_000,
     "labels": 96,
-    "watch": 6,
+    "watch": 40,
     "serve": 10_000,
     "encoding": 64,
     "scale": 10_000,
@@ -38,6 +40,11 @@ SUITES = {
 
 
 def _on_corpus(args: Namespace, posts: int) -> dict[str, Any]:
+    if args.suite == "fusion":
+        corpus = load_corpus(args.corpus or "posts", args.data_dir, args.images_dir)
+        model, backend = (args.model or ["open"])[0], (args.backend or ["torch"])[0]
+        result = picture_help(corpus, model, backend, posts, args.rounds, args.cache_dir)
+        return {"corpus": corpus.name, "data_hash": corpus.data_hash} | result
     needs_images = args.suite in ("image", "designs", "watch")
     corpus = load_corpus(args.corpus or ("posts" if needs_images else "twitter2017"), args.data_dir, args.images_dir)
     splits = ["validation"] if corpus.name == "posts" else corpus.splits
@@ -54,8 +61,7 @@ def _on_corpus(args: Namespace, posts: int) -> dict[str, Any]:
     elif args.suite == "labels":
         result = label_costs(texts, (args.model or ["open"])[0], args.backend or ["torch"], args.rounds)
     elif args.suite == "watch":
-        images = [post["image"] for post in pictured]
-        result = watch_costs(images, (args.model or ["base"])[0], (args.backend or ["torch"])[0], args.rounds)
+        result = watch_costs(pictured, (args.model or ["base"])[0], (args.backend or ["torch"])[0], args.rounds)
     elif args.suite == "serve":
         with needs_extra("serve"):
             from ..benchmarks.serve import serving_speed
@@ -83,9 +89,10 @@ def run(parser: ArgumentParser, arguments: list[str]) -> int:
     parser.add_argument("--backend", nargs="+", choices=BACKENDS)
     parser.add_argument("--peer", default=PEER, help="text: the token-classification model to compare with")
     parser.add_argument("--posts", type=positive)
-    parser.add_argument("--rounds", type=positive, default=3)
+    parser.add_argument("--rounds", type=positive, default=3, help="for fusion, the number of seeds")
+    parser.add_argument("--cache_dir", help="fusion: keep what each picture shows here, as training does")
     parser.add_argument("--device", default="cuda", help="gpu: the device to check")
-    parser.add_argument("--output", type=ending_in(".json"), help="results/bench/SUITE.json by default")
+    parser.add_argument("--output", type=result_file, help="results/bench/SUITE.json by default")
     args = parser.parse_args(arguments)
     posts = args.posts or SUITES[args.suite]
     torch.manual_seed(SEED)

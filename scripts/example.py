@@ -1,23 +1,41 @@
 """Tags a post about Grace Hopper, with the public-domain portrait in matplotlib's sample data."""
 
 import json
+import sys
 from argparse import ArgumentParser
+from pathlib import Path
 
 from matplotlib.cbook import get_sample_data
 
+from ..data.overwriting import OutputGuard
 from ..drawing.render import render
 from ..inference.installed_pipeline import load_pipeline
 from .flags import add_pipeline_flags, ending_in, pipeline_options
 
 TEXT = "Grace Hopper joined the US Navy"
+POSTS = f"text,image\n{TEXT},hopper.jpg\nHopper taught mathematics at Vassar College,\nThe US Navy is in San Diego,\n"
+
+
+def _write_files(portrait: Path) -> None:
+    for name, content in (("hopper.jpg", portrait.read_bytes()), ("posts.csv", POSTS.encode())):
+        if Path(name).exists():
+            print(f"{name} is already here, and is left as it is", file=sys.stderr)
+        else:
+            Path(name).write_bytes(content)
 
 
 def run(parser: ArgumentParser, arguments: list[str]) -> None:
     add_pipeline_flags(parser)
     parser.add_argument("--html", type=ending_in(".html"), help="also draw the result on this page")
+    parser.add_argument("--files", action="store_true", help="only write hopper.jpg and posts.csv, which the docs use")
+    parser.add_argument("--overwrite", action="store_true", help="replace a file that this command did not write")
     args = parser.parse_args(arguments)
     image = get_sample_data("grace_hopper.jpg", asfileobj=False)
+    if args.files:
+        return _write_files(Path(str(image)))
+    (guard := OutputGuard("example", args.overwrite)).check(args.html)
     entities = load_pipeline(args.model, **pipeline_options(args))(TEXT, image=image)
     print(TEXT, *map(json.dumps, entities), sep="\n")
     if args.html:
-        render(TEXT, entities, image).save(args.html)
+        with guard.writing(args.html) as draft:
+            render(TEXT, entities, image).save(draft)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..hub.builtin.assemble import DEFAULT
 from ..inference.installed_pipeline import BACKENDS
 from ..processing.labels import as_labels
 
@@ -72,7 +73,9 @@ def result_file(text: str) -> Path:
 
 def add_model_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--model", default="base", help="base (the default), small, large, multilingual, open, a folder or a Hub id"
+        "--model",
+        default=DEFAULT,
+        help="auto (by language; the default), base, small, large, multilingual, open, a folder or a Hub id",
     )
 
 

@@ -28,6 +28,8 @@ from ..jobs.journal import Journal
 from ..jobs.ray_runner import run_on_ray
 from ..jobs.row_tagging import ImageAccess, drawable, tag_whatever_the_images
 from ..processing.media.images import load_image
+from ..processing.media.post_pictures import raise_for_post
+from ..processing.posts import as_post
 from ..processing.text.code_units import encodable
 from .flags import add_pipeline_flags, boolean, ending_in, pipeline_options, positive
 from .messages import printable
@@ -44,8 +46,9 @@ def _one_post(args: Namespace, watch: list[str]) -> int:
     images = [load_image(source) for source in args.image or ()]
     image = images[0] if len(images) == 1 else images or None
     ner = load_pipeline(args.model, images=bool(images), **pipeline_options(args))
-    entities = ner(args.text, image=image)
-    result = {"entities": entities, "spotted": ner.spot(image, watch)} if watch else entities
+    post = as_post({"text": args.text, "image": image})
+    [(entities, spotted)] = ner.tag([post], ner.options(), raise_for_post, watch)
+    result = {"entities": entities, "spotted": spotted} if watch else entities
     print(printable(json.dumps(encodable(result), indent=2, ensure_ascii=False)))
     if args.html:
         with _guard(args).writing(args.html) as draft:

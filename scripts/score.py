@@ -11,10 +11,12 @@ import torch
 from ..data.corpora.catalog import BUILDERS, Corpus, load_corpus
 from ..data.corpora.conventions import marks_of
 from ..data.corpora.rows import Row, once_a_post
+from ..data.overwriting import OutputGuard
 from ..data.result_files import write_json_lines
 from ..data.retyping import retype
 from ..data.row_images import has_image
 from ..evaluation.attention_map import draw_attention_map, mean_type_attention
+from ..evaluation.candidate_recall import candidate_recall
 from ..evaluation.error_page import write_error_page
 from ..evaluation.grounder_scoring import RECALL_AT, phrase_rows, score_phrases
 from ..evaluation.hardware import hardware, rounded, write_result
@@ -23,19 +25,24 @@ from ..evaluation.rewriting import CASES, as_labelled, recased
 from ..evaluation.scoring import has_boxes, score_posts, shuffle_images
 from ..evaluation.watch_scoring import score_watch_list, with_other_names
 from ..evaluation.zero_shot import score_zero_shot
+from ..inference.backends.disk_cache import cached
 from ..inference.installed_pipeline import MnerPipeline, load_pipeline
-from ..processing.boxes.region_finder import RegionFinder
+from ..perception.encoders import torch_encoders
+from ..perception.perceiver import Perceiver
 from ..training.grounders.loading import load_grounder
-from ..training.linker.evidence_cache import with_cache
 from ..training.provenance import public, training_facts
 from ..training.recipe import RunSettings
-from ..training.region_cache import CachingRegionFinder
 from ..training.seen_posts import unseen_rows
 from ..training.splits import at_most
 from .flags import add_data_flags, add_pipeline_flags, ending_in, pipeline_options, positive, result_file
+from .messages import printable
 
 logger = logging.getLogger(__name__)
 SWITCHES = ("retyped", "strict_tags", "shuffle_images", "other_names", "case", "keep_seen_posts")
+
+
+def _guard(args: Namespace) -> OutputGuard:
+    return OutputGuard("score", args.overwrite)
 
 
 def _score_grounder(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[str, Any]:
@@ -43,29 +50,23 @@ def _score_grounder(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[st
     if args.backend != "torch":
         if args.image_size or args.cache_dir:
             raise ValueError("--image_size and --cache_dir go with the torch backend")
-        finder = load_pipeline(args.model, **pipeline_options(args)).region_finder
-        if finder is None:
-            raise ValueError(f"{args.model} holds no mner grounder")
+        eyes = load_pipeline(args.model, **pipeline_options(args)).engine.eyes
     else:
         grounder, tokenizer = load_grounder(RunSettings(grounder=args.model, image_size=args.image_size))
         grounder.to(
             args.device or torch.accelerator.current_accelerator(True) or "cpu", getattr(torch, args.dtype or "float32")
         )
-        caches = args.cache_dir is not None
-        finder = (
-            CachingRegionFinder(grounder, tokenizer, args.cache_dir) if caches else RegionFinder(grounder, tokenizer)
+        encoders = torch_encoders(grounder)
+        eyes = Perceiver(
+            grounder, tokenizer, cached(encoders, grounder, args.cache_dir) if args.cache_dir else encoders
         )
-    return score_phrases(finder, rows, args.k) | {"training": training_facts(finder.grounder.config)}
+    return score_phrases(eyes, rows, args.k) | {"training": training_facts(eyes.grounder.config)}
 
 
 def _pipeline(args: Namespace, has_images: bool) -> MnerPipeline:
     options = marks_of(args.corpus).options() | pipeline_options(args)
     options |= {"offsets": "code-points"}  # as the corpora count
-    ner = load_pipeline(args.model, images=has_images, **options)
-    if args.cache_dir and ner.box_finder is not None and args.backend == "torch":
-        regions = CachingRegionFinder(ner.model.grounder, ner.processor.grounder_tokenizer, args.cache_dir)
-        ner.box_finder = with_cache(ner.box_finder, regions)
-    return ner
+    return load_pipeline(args.model, images=has_images, picture_cache=args.cache_dir, **options)
 
 
 def _score_reader(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[str, Any]:
@@ -85,15 +86,20 @@ def _score_reader(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[str,
         rows = [as_labelled(row, args.labels) for row in rows]
     if args.attention_map:
         shares = mean_type_attention(ner, [row["text"] for row in rows])
-        draw_attention_map(shares, ner.model.config.entity_types, args.attention_map)
+        with _guard(args).writing(args.attention_map) as draft:
+            draw_attention_map(shares, ner.model.config.entity_types, draft)
     scores = score_posts(ner, rows, args.allow_missing_images, corpus.rows("train") if args.novelty else ())
     errors = scores.pop("errors")
-    if args.errors and args.errors.suffix.lower() == ".html":
-        write_error_page(args.errors, once_a_post(rows), errors)
-    elif args.errors:
-        write_json_lines(args.errors, errors)
+    if args.errors:
+        with _guard(args).writing(args.errors) as draft:
+            if draft.suffix.lower() == ".html":
+                write_error_page(draft, once_a_post(rows), errors)
+            else:
+                write_json_lines(draft, errors)
     if args.watch:
         scores["watch"] = score_watch_list(ner, rows)
+    if args.candidates:
+        scores["candidates"] = candidate_recall(ner.engine, rows)
     return scores | {"seen_posts_left_out": seen} | _facts(ner)
 
 
@@ -108,6 +114,7 @@ def _score_corpus(args: Namespace) -> dict[str, Any]:
     for written in (args.output, args.errors):
         if written and written.resolve() in corpus.files:
             raise ValueError(f"{written} is a file of the corpus; write to another")
+    _guard(args).check(args.errors, args.attention_map)
     rows = at_most(corpus.rows(args.split), args.max_posts)
     scores = _score_grounder(args, corpus, rows) if "phrases" in rows[0] else _score_reader(args, corpus, rows)
     return {"data_hash": corpus.data_hash} | scores
@@ -122,11 +129,13 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--output", type=result_file, help="write the result, with hardware and data hash")
     parser.add_argument("--errors", type=ending_in(".jsonl", ".html"), help="write every error, or draw them on a page")
     parser.add_argument("--attention_map", type=ending_in(".png"), help="draw Multi-NER's attention between types")
+    parser.add_argument("--overwrite", action="store_true", help="replace a file that this command did not write")
     parser.add_argument("--retyped", action="store_true", help="join the corpus's words as people type them")
     parser.add_argument("--strict_tags", action="store_true", help="only a B- tag opens a gold entity")
     parser.add_argument("--shuffle_images", action="store_true", help="deal the images out at random, as a control")
     parser.add_argument("--other_names", action="store_true", help="give each image a text that names something else")
     parser.add_argument("--watch", action="store_true", help="also score `spot`, with all the corpus's names listed")
+    parser.add_argument("--candidates", action="store_true", help="count the gold boxes that some candidate fits")
     parser.add_argument("--novelty", action="store_true", help="score apart the names that the train split lacks")
     parser.add_argument("--keep_seen_posts", action="store_true", help="also score posts that the model trained on")
     parser.add_argument("--no_images", action="store_true", help="score the entities alone")
@@ -145,6 +154,6 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
         scores = _score_corpus(args)
     result = {"model": public(args.model), "backend": args.backend, "corpus": args.corpus, "split": args.split}
     result |= {"switches": [name for name in SWITCHES if getattr(args, name)]} | scores
-    print(json.dumps(rounded(result | {"hardware": hardware()})) if args.json else format_report(result))
+    print(json.dumps(rounded(result | {"hardware": hardware()})) if args.json else printable(format_report(result)))
     if args.output:
         write_result(args.output, result)

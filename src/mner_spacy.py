@@ -126,7 +126,7 @@ OPTIONS = (
 
 @Language.factory(
     "mner",
-    default_config={"model": "base", "spans_key": None, "overwrite_ents": False} | dict.fromkeys(OPTIONS),
+    default_config={"model": "auto", "spans_key": None, "overwrite_ents": False} | dict.fromkeys(OPTIONS),
     assigns=["doc.ents", "doc.spans", "token.ent_iob", "token.ent_type", *(f"span._.{key}" for key in SPAN_KEYS)],
 )
 def make_component(
@@ -158,6 +158,6 @@ def make_component(
         retweets,
         on_image_error,
     )
-    if labels is not None and model == "base":
-        model = "open"  # `base` would hand every call to it, and a saved copy of `base` could not
+    if labels is not None and model in ("auto", "base"):
+        model = "open"  # they would hand every call to it
     return MnerComponent(model, spans_key, overwrite_ents, dict(zip(OPTIONS, values, strict=True)))

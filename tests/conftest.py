@@ -28,7 +28,8 @@ def short_fits_and_one_export_a_graph(tmp_path_factory):
     graphs = tmp_path_factory.getbasetemp()
     graphs = graphs.parent if "PYTEST_XDIST_WORKER" in os.environ else graphs
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("mner.inference.onnx_graphs.cache_folder", lambda _: graphs)
+        patch.setattr("mner.inference.backends.onnx_graphs.cache_folder", lambda _: graphs)
+        patch.setattr("mner.data.overwriting.cache_folder", lambda _: graphs)
         patch.setattr("mner.training.linker.linker_fitting.STEPS", 150)
         yield
 
@@ -66,13 +67,18 @@ def quick(parts, twitter, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def checkpoint(quick, tmp_path_factory):
-    """A tiny model that has learned the invented tweets, with a random grounder."""
+    """Like what ships, but tiny: it reads the invented tweets as running text, and has a linker of set weights."""
     folder = tmp_path_factory.mktemp("trained")
     steps = {"max_steps": 120, "eval_strategy": "steps", "eval_steps": 60}
-    mner.train("twitter2017", output_dir=folder, hide_person_names=False, **steps | quick)
+    mner.train("twitter2017", output_dir=folder, running_text=True, **steps | quick)
+    ner = load_pipeline(str(folder))
+    ner.model.set_linker(tiny.linker_with(tiny.CUE_WEIGHTS))
+    ner.processor.set_matcher_tokenizer(tiny.tokenizer())
+    ner.save_pretrained(folder)
     return str(folder)
 
 
 @pytest.fixture(scope="session")
 def ner(checkpoint):
+    """A random grounder sees people nowhere or everywhere, so the pictures give boxes to the other types alone."""
     return load_pipeline(checkpoint, device="cpu", box_threshold=0)

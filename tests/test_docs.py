@@ -23,7 +23,7 @@ from support.corpora import picture, voc, write_twitter
 from support.recipes import tiny_parts
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -31,8 +31,7 @@ BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 def stand_ins(checkpoint, tmp_path_factory):
     folders = {name: tmp_path_factory.mktemp(name) for name in ("base", "open")}
     ner = load_pipeline(checkpoint)
-    ner.model.set_linker(tiny.linker_with(tiny.CUE_WEIGHTS))
-    ner.processor.set_matcher_tokenizer(tiny.tokenizer())
+    ner.model.config.other_readers = {"labels": "open"}
     ner.save_pretrained(folders["base"])
     tiny.pipeline(reader="open", grounder_kind="owlvit", linker=True).save_pretrained(folders["open"])
     return {name: str(folder) for name, folder in folders.items()} | {"small": checkpoint}
@@ -46,9 +45,8 @@ def users_folder(tmp_path, monkeypatch, parts, stand_ins, flickr):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("mner.training.run.load_recipe", load_tiny_recipe)
-    for owner in (mner, mner.hub.builtin.assemble):
+    for owner in (mner, mner.hub.builtin.assemble, mner.inference.installed_pipeline):
         monkeypatch.setattr(owner, "builtin", lambda name="base", images=True: stand_ins.get(name, stand_ins["base"]))
-    monkeypatch.setattr("mner.inference.installed_pipeline.builtin_name", {stand_ins["base"]: "base"}.get)
     for name in ("my-corpus", "data/twitter2015", "data/twitter2017", "data/genia"):
         write_twitter(Path(name))
     shutil.copytree(flickr, "data/flickr30k_entities")
@@ -62,8 +60,11 @@ def users_folder(tmp_path, monkeypatch, parts, stand_ins, flickr):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
-def test_snippets_run(page, users_folder, parts):
+def test_snippets_run(page, users_folder, parts, monkeypatch):
     variables = {}
+    if page.name == "README.md":  # a newcomer has no file yet
+        Path("empty").mkdir()
+        monkeypatch.chdir("empty")
     for language, code in BLOCK.findall(page.read_text()):
         if language == "python":
             exec(code, variables)

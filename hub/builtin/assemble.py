@@ -27,16 +27,18 @@ from ...modeling.grounders.grounder_owlvit import OwlViTGrounder
 from ...modeling.linker.linker_config import LinkerConfig
 from ...modeling.linker.modeling_linker import Linker
 from ...modeling.modeling_mner import MnerModel
-from ...processing.processing_mner import MnerProcessor
+from ...processing.preprocessor import Preprocessor
 from ..checkpoint_files import check_weights
 from ..model_card import write_model_card
 from ..quiet import quiet_loading
 from ..storage import atomic, cache_folder, digest
+from ..write_errors import failed_writes_explained
 from .download import download
 
 HERE = Path(__file__).parent
 NAMES = ("base", "small", "large", "multilingual", "open")
-RESERVED = ("base", "small")  # they never meant a folder; programs may have folders named as the others
+DEFAULT = "auto"  # `base`, which hands posts in other languages to `multilingual`
+OTHER_READERS = {"base": {"labels": "open"}, DEFAULT: {"labels": "open", "languages": "multilingual"}}
 IMAGE_PARTS = ("grounder", "linker")
 MANIFEST, WEIGHTS = "manifest.json", "weights.safetensors"
 LORA_SCALE = 2  # lora_alpha / rank
@@ -93,17 +95,18 @@ def _with_updates(model: MnerModel, trained: dict[str, torch.Tensor]) -> MnerMod
     return adapted.merge_and_unload()
 
 
-def _assemble(name: str, images: bool, folder: Path) -> None:
-    manifest, trained, base = _read(name)
+def _assemble(name: str, reader: str, images: bool, folder: Path) -> None:
+    manifest, trained, base = _read(reader)
     encoder = _pretrained(AutoModel, base, manifest)
     model = MnerModel(MnerConfig(encoder_config=encoder.config, **manifest["config"]), encoder)
     model = _with_updates(model, trained)
-    processor = MnerProcessor(AutoTokenizer.from_pretrained(base), **manifest["processor"])
+    model.config.other_readers = OTHER_READERS.get(name, {})
+    processor = Preprocessor(AutoTokenizer.from_pretrained(base), **manifest["processor"])
     if images:
         (grounder, phrases), (linker, names) = builtin_grounder(), builtin_linker()
         model.set_grounder(grounder)
         model.set_linker(linker)
-        model.config.box_threshold = linker.config.provenance["dev"]["box_threshold"]
+        model.config.box_threshold = linker.config.box_threshold
         processor.set_grounder_tokenizer(phrases)
         processor.set_matcher_tokenizer(names)
         processor.follow(model.config)
@@ -116,30 +119,25 @@ def builtin(name: str = "base", images: bool = True) -> str:
     """The folder of a built-in model. The first call downloads its base models and builds it.
 
     Args:
-        name: `base`, `small`, `large`, `multilingual` or `open`.
+        name: `base`, `small`, `large`, `multilingual`, `open`, or the default pipeline's `auto`.
         images: with False, the model has no image parts, takes no image, and is a 1.4 GB smaller download.
     """
-    check_choice("the built-in model", name, NAMES)
-    parts = (name, *IMAGE_PARTS) if images else (name,)
+    check_choice("the built-in model", name, (DEFAULT, *NAMES))
+    parts = ["base" if name == DEFAULT else name, *(IMAGE_PARTS if images else ())]
     contents = [(HERE / part / file).read_bytes() for part in parts for file in (MANIFEST, WEIGHTS)]
     folder = cache_folder("builtin") / f"{name}-{digest(version('mner'), *contents)}"
     if not folder.exists():
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
                 download(name, [_manifest(part)["base_model"] for part in parts])
-                with atomic(folder) as draft, quiet_loading(), torch.random.fork_rng(devices=[]):
-                    _assemble(name, images, draft)
+                no_room = failed_writes_explained(f"make room in {folder.parent}, or set HF_HOME to another disk")
+                with no_room, atomic(folder) as draft, quiet_loading(), torch.random.fork_rng(devices=[]):
+                    _assemble(name, parts[0], images, draft)
     return str(folder)
 
 
-def builtin_name(folder: str) -> str | None:
-    """The built-in model that a folder is, if it is one."""
-    parts = Path(folder).parts  # asking for the cache's path would create it, which a read-only home forbids
-    return parts[-1].partition("-")[0] if parts[-4:-1] == ("mner", "cache", "builtin") else None
-
-
 def names_a_builtin(model: str) -> bool:
-    return model in RESERVED or (model in NAMES and not Path(model, "config.json").is_file())
+    return model in (DEFAULT, *NAMES) and not Path(model, "config.json").is_file()
 
 
 def resolve_model(model: str, images: bool = True) -> str:
@@ -154,5 +152,7 @@ def resolve_model(model: str, images: bool = True) -> str:
         try:
             validate_repo_id(model)
         except HFValidationError:
-            raise FileNotFoundError(f"the model {model} is not {', '.join(NAMES)}, a folder or a Hub id") from None
+            raise FileNotFoundError(
+                f"the model {model} is not {DEFAULT}, {', '.join(NAMES)}, a folder or a Hub id"
+            ) from None
     return model

@@ -1,5 +1,7 @@
 """OWL-ViT (Minderer et al.) as a grounder: every patch gives one box and one region feature."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -10,6 +12,18 @@ from .grounder_base import Grounder, GrounderOutput, Regions
 from .grounder_configs import OwlViTGrounderConfig
 
 PATCHES_PER_BOX = 3
+
+
+class Detections(NamedTuple):
+    """All that the heads make of I images before they meet a phrase."""
+
+    boxes: Tensor  # [I,P,4]
+    keys: Tensor  # [I,P,e]
+    shifts: Tensor  # [I,P,1]
+
+    def logits(self, phrases: Tensor) -> Tensor:
+        """[Q,e] -> [I,Q,P]"""
+        return (self.keys @ F.normalize(phrases.to(self.keys), dim=-1).T + self.shifts).mT.float()
 
 
 def head_loss(boxes: Tensor, logits: Tensor, gold: Tensor, gold_mask: Tensor) -> Tensor:
@@ -50,6 +64,13 @@ class OwlViTGrounder(Grounder):
         clip = self.detector.owlvit
         return clip.text_projection(clip.text_model(input_ids=input_ids, attention_mask=attention_mask).pooler_output)
 
+    def detect(self, maps: list[Tensor]) -> Detections:
+        patches, head = maps[0].flatten(1, 2), self.detector.class_head  # [I,P,F]
+        bias = self.detector.compute_box_bias(*maps[0].shape[1:3]).to(patches.device)
+        boxes = box_convert((self.detector.box_head(patches).float() + bias).sigmoid(), "cxcywh", "xyxy")
+        scale = F.elu(head.logit_scale(patches)) + 1
+        return Detections(boxes, F.normalize(head.dense0(patches), dim=-1) * scale, head.logit_shift(patches) * scale)
+
     def locate(
         self,
         maps: list[Tensor],
@@ -58,11 +79,8 @@ class OwlViTGrounder(Grounder):
         gold_boxes: Tensor | None = None,
         gold_mask: Tensor | None = None,
     ) -> GrounderOutput:
-        patches = maps[0].flatten(1, 2)  # [I,P,F]
-        bias = self.detector.compute_box_bias(*maps[0].shape[1:3]).to(patches.device)
-        boxes = box_convert((self.detector.box_head(patches).float() + bias).sigmoid(), "cxcywh", "xyxy")[image_index]
-        logits = self.detector.class_predictor(patches, phrases[None])[0].float()  # [I,P,Q]
-        logits = logits[image_index, :, torch.arange(len(phrases), device=logits.device)]
+        found, own = self.detect(maps), torch.arange(len(phrases), device=phrases.device)
+        boxes, logits = found.boxes[image_index], found.logits(phrases)[image_index, own]
         loss = None if gold_boxes is None or gold_mask is None else head_loss(boxes, logits, gold_boxes, gold_mask)
         return GrounderOutput(loss=loss, boxes=boxes, scores=logits.sigmoid())
 

@@ -1,4 +1,4 @@
-"""The linker: a prior on being visible, a network over each candidate's evidence, and SigLIP for the crops."""
+"""The linker: heads for the regions that posts name, a network over the evidence, and SigLIP for the crops."""
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +8,7 @@ from transformers import SiglipModel
 from ..base_classes import PortableModel
 from ..layers import TypeLinear, ZeroEmbedding
 from .linker_config import LinkerConfig
+from .region_tuner import RegionTuner
 
 MAX_DEVIATIONS = 5
 
@@ -22,9 +23,9 @@ class EvidenceScorer(nn.Module):
         self.output = TypeLinear(members, size, 1, initial_bias=-2.0)
 
     def forward(self, evidence: Tensor, dropout: float = 0.0) -> Tensor:
-        """[C,F] -> each member's logits [M,C]"""
+        """[C,F] -> each member's logits [M,C]. NaN stands for a feature's mean."""
         mean, log_deviation = self.scaling.weight.detach()
-        scaled = ((evidence - mean) / log_deviation.exp()).clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS)
+        scaled = ((evidence - mean) / log_deviation.exp()).nan_to_num().clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS)
         scaled = scaled.to(self.hidden.weight.dtype).expand(1, len(self.hidden.weight), -1, -1)
         return self.output(F.dropout(F.gelu(self.hidden(scaled)), dropout, dropout > 0))[0, ..., 0]
 
@@ -32,13 +33,13 @@ class EvidenceScorer(nn.Module):
 class Linker(PortableModel):
     config_class = LinkerConfig
     base_model_prefix = "linker"
-    TRAINED = ("prior.", "cohort.", "scorer.")  # the matcher stays as pretrained
+    TRAINED = ("tuner.", "cohort.", "scorer.")  # the matcher stays as pretrained
 
     def __init__(self, config: LinkerConfig, matcher: SiglipModel | None = None) -> None:
         """`matcher` is a pretrained SigLIP to build on; without it the weights are random."""
         super().__init__(config)
         self.matcher = matcher or SiglipModel(config.matcher_config)
-        self.prior = ZeroEmbedding(config.prior_size, 1)
+        self.tuner = RegionTuner(config.region_size, config.tuner_size) if config.tuner_size else None
         # Unrelated names, against which a name's likeness to a crop is measured.
         self.cohort = ZeroEmbedding(config.cohort_size, self.matcher.config.vision_config.hidden_size)
         self.scorer = EvidenceScorer(len(config.features), config.members, config.member_size)

@@ -1,14 +1,22 @@
-"""Pictures to a grounder's square input, and its boxes back to the picture."""
+"""Pictures to the image models' square inputs, and boxes back to the picture."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import torch
-from PIL import Image
+from PIL import Image, ImageDraw
 from torch import Tensor
 from torchvision.transforms.functional import normalize, pil_to_tensor
 
 from ...modeling.grounders.grounder_configs import Colour, GrounderConfig
-from .images import Picture
+from ..entities import Box
+from .images import Picture, load_image
+
+MAX_SIDE = 1600  # of the picture that is kept for reading and cropping
+BLANK_RANGE = 4  # a picture whose every channel varies by no more than this shows nothing
+CROP_MARGIN, FACE_MARGIN = 0.15, 0.15
+GREY = (128, 128, 128)
 
 
 class ImageSettings(NamedTuple):
@@ -59,3 +67,36 @@ def fit_square(picture: Picture, config: GrounderConfig | ImageSettings) -> tupl
 def to_pixel_values(square: Image.Image, config: GrounderConfig | ImageSettings) -> Tensor:
     """[3,S,S]"""
     return normalize(pil_to_tensor(square) / 255, list(config.pixel_mean), list(config.pixel_std))
+
+
+@dataclass
+class PreparedImage:
+    square: Image.Image  # as the grounder sees it
+    frame: Frame
+    blank: bool
+    picture: Image.Image  # in its own shape, for reading and cropping
+    maps: Sequence[Tensor] | None = None  # the grounder's, where the model's own `forward` has made them
+
+    def in_pixels(self, in_square: Box) -> Box:
+        return Box(*self.frame.to_picture(torch.tensor(in_square, dtype=torch.float32)).tolist())
+
+
+def prepare_image(source: Any, config: GrounderConfig | ImageSettings, reads_text: bool) -> PreparedImage:
+    """Small print needs more pixels than the grounder does."""
+    picture = load_image(source, max(config.image_size, MAX_SIDE // 2) if reads_text else config.image_size)
+    blank = all(high - low <= BLANK_RANGE for low, high in picture.image.getextrema())  # type: ignore[misc]
+    square, frame = fit_square(picture, config)
+    kept = picture.image if reads_text else square
+    if max(kept.size) > MAX_SIDE:
+        sides = [max(1, side * MAX_SIDE // max(kept.size)) for side in kept.size]
+        kept = kept.resize((sides[0], sides[1]), Image.Resampling.BICUBIC, reducing_gap=2)
+    return PreparedImage(square, frame, blank, kept)
+
+
+def crop_pixels(picture: Image.Image, box: Box, side: int, faces: Sequence[Box]) -> Tensor:
+    """[3,side,side], without faces: a person's name that was taken for another type must not meet one either."""
+    painted = picture.copy()
+    for face in faces:
+        ImageDraw.Draw(painted).rectangle(face.grown(FACE_MARGIN).scaled(*picture.size), GREY)
+    region = box.grown(CROP_MARGIN).scaled(*picture.size)
+    return pil_to_tensor(painted.resize((side, side), Image.Resampling.BICUBIC, region)) / 127.5 - 1

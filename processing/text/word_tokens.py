@@ -1,14 +1,15 @@
 """Gives each word its subword tokens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
+from threading import RLock
 from typing import NamedTuple
 from unicodedata import normalize
 
-import regex
 from transformers import PreTrainedTokenizerBase
 
+from .code_units import encodable
 from .windows import Window
 from .words import LINE_BREAK, Words, case_of
 
@@ -17,8 +18,8 @@ MAX_WORD_TOKENS = 16
 MAX_RUN_WORDS = 256
 MAX_CACHED_RUNS = 50_000
 MAX_PLACE = 3
-# In a token such as 在北京 (in Beijing) or 日本の (Japan's), the name's edge has no state of its own.
-_WITH_PARTICLE = regex.compile(r"(?|([在是的与和])(\p{Han}{2,})|(▁?[\p{Han}\p{Katakana}ー]{2,})([的在のでには]))")
+MAX_PHRASE_CHARACTERS = 4000
+TOKENIZING = RLock()  # a fast tokenizer keeps each call's truncation as its state, so threads take turns
 Run = tuple[str, ...]  # words with no space between them, in a script that is written so
 
 
@@ -46,6 +47,12 @@ class TokenWindow:
         return cls(window, list(chain(*ids)), list(chain(*cases)), firsts, list(places))
 
 
+def phrase_tokens(tokenizer: PreTrainedTokenizerBase, phrases: Sequence[str], limit: int) -> list[list[int]]:
+    with TOKENIZING:
+        cut = [encodable(phrase[:MAX_PHRASE_CHARACTERS]) for phrase in phrases]
+        return tokenizer(cut, truncation=True, max_length=limit)["input_ids"]
+
+
 def _runs(words: Words) -> list[Run]:
     runs: list[list[str]] = []
     for at, word in enumerate(words.words):
@@ -62,22 +69,11 @@ class WordTokenizer:
     def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
         self.tokenizer, self.known = tokenizer, dict[Run, list[WordTokens]]()
 
-    def _particles_apart(self, ids: list[int], offsets: list[tuple[int, int]]) -> Iterator[tuple[int, int, int]]:
-        """Each token with its start and end; one that holds a particle as two, where the vocabulary has both."""
-        for token, piece, (start, end) in zip(ids, self.tokenizer.convert_ids_to_tokens(ids), offsets, strict=True):
-            found = _WITH_PARTICLE.fullmatch(piece)
-            halves = self.tokenizer.convert_tokens_to_ids(found.groups()) if found else []
-            if found and {None, self.tokenizer.unk_token_id}.isdisjoint(halves):
-                yield from ((halves[0], start, end - len(found[2])), (halves[1], end - len(found[2]), end))
-            else:
-                yield token, start, end
-
     def _share_out(self, run: Sequence[str], ids: list[int], offsets: list[tuple[int, int]]) -> list[WordTokens]:
         edges = list(accumulate(map(len, run), initial=1))
         own: list[list[int]] = [[] for _ in run]
         at, reach = 0, [0] * len(run)
-        whole = ((token, *offset) for token, offset in zip(ids, offsets, strict=True))
-        for token, start, end in self._particles_apart(ids, offsets) if len(run) > 1 else whole:
+        for token, (start, end) in zip(ids, offsets, strict=True):
             while at + 1 < len(run) and start >= edges[at + 1]:
                 at += 1
             # A bare word-start token says nothing of the character after it, which would take its state.
@@ -109,13 +105,9 @@ class WordTokenizer:
         known[LINE_BREAK,] = [WordTokens([self.tokenizer.sep_token_id or self.tokenizer.eos_token_id], [0])]
         if new := [run for run in dict.fromkeys(chain(*runs)) if run not in known]:
             cut = [[normalize("NFC", word[:MAX_WORD_CHARACTERS]) for word in run] for run in new]
-            encoded = self.tokenizer(
-                [" " + "".join(run) for run in cut],
-                add_special_tokens=False,
-                return_attention_mask=False,
-                return_offsets_mapping=True,
-                verbose=False,
-            )
+            spaced, options = [" " + "".join(run) for run in cut], {"return_offsets_mapping": True, "verbose": False}
+            with TOKENIZING:
+                encoded = self.tokenizer(spaced, add_special_tokens=False, return_attention_mask=False, **options)
             known.update(
                 zip(new, map(self._share_out, cut, encoded["input_ids"], encoded["offset_mapping"]), strict=True)
             )

@@ -5,7 +5,9 @@ It splits as finely as any corpus does, so "#NBA's" and "# NBA ' s" become the s
 
 import html
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import regex
 
@@ -16,15 +18,15 @@ _URL = (
     rf"(?i:https?://{_URL_TAIL}*|\bwww\.[a-z0-9]{_URL_TAIL}*|\bht(?:tps?|t)?:?/?…"
     rf"|(?<![\w.@-])(?:[a-z0-9-]{{1,63}}\.){{1,4}}(?:com|org|net|gov|edu|co|ly|io|me|be|gl|tv)/{_URL_TAIL}+)"
 )
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # scripts written without spaces
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # scripts written without spaces
 # Korean has spaces, but its particles are joined to the name. The marks that lengthen or repeat a kana have no script.
-_BY_CHARACTER = rf"{_UNSPACED}\p{{Hangul}}ー〆ｰﾞﾟ"
+_BY_CHARACTER = rf"{UNSPACED}\p{{Hangul}}ー〆ｰﾞﾟ"
 _MARKERS = ("#", "@")
 LINE_BREAK = "\n"
 MIN_WORDS_IN_ONE_CASE = 3
 
 
-def _token_pattern(by_character: str, line_break: str = "") -> regex.Pattern[str]:
+def token_pattern(by_character: str, line_break: str = "") -> regex.Pattern[str]:
     letter = rf"[[\p{{L}}\p{{N}}_]--[{by_character}]]"
     return regex.compile(
         rf"(?P<url>{_URL}){line_break}"
@@ -36,8 +38,8 @@ def _token_pattern(by_character: str, line_break: str = "") -> regex.Pattern[str
 
 
 _BREAK = r"\r\n|[\n\r\v\f\x85\u2028\u2029]"
-_TOKEN = _token_pattern(_UNSPACED)
-_RUNNING_TOKEN = _token_pattern(_BY_CHARACTER, rf"|(?P<line>{_BREAK})")
+_LINK = regex.compile(_URL)
+_TOKEN = token_pattern(_BY_CHARACTER, rf"|(?P<line>{_BREAK})")
 _IS_UNSPACED = regex.compile(f"[{_BY_CHARACTER}]")
 
 
@@ -92,15 +94,15 @@ class Words:
         return bisect_left(self.url_starts, self.starts[first]) < bisect_left(self.url_starts, self.ends[last])
 
 
-def split_words(text: str, keep_urls: bool = False, running_text: bool = False) -> Words:
-    """Runs of letters and digits are words, and so is every other visible character. Links are dropped.
+def links_in(text: str) -> list[tuple[int, int]]:
+    """The start and end of each, without the punctuation that ends its sentence."""
+    return [(at.start(), at.start() + len(at[0].rstrip(".,;:!?')]"))) for at in _LINK.finditer(text)]
 
-    With `running_text`, escapes and accents are read as a viewer shows them, a line break is a word, each
-    character of a script without spaces is `joined` to its neighbours, and text all in one case is capitalised.
-    """
-    result = Words(running_text=running_text)
-    text, origins = plain_text(text) if running_text else (text, range(len(text) + 1))
-    for found in (_RUNNING_TOKEN if running_text else _TOKEN).finditer(text):
+
+def words_in(text: str, origins: Sequence[int], tokens: regex.Pattern[str], keep_urls: bool) -> Words:
+    """`origins` holds, for each offset in `text`, the offset in the caller's string."""
+    result = Words()
+    for found in tokens.finditer(text):
         word, start, end = found[0], origins[found.start()], origins[found.end()]
         before = result.words[-1] if result else LINE_BREAK
         if found.lastgroup == "url":
@@ -116,15 +118,26 @@ def split_words(text: str, keep_urls: bool = False, running_text: bool = False) 
             word = html.unescape(word.rstrip(" ;") + ";") or "\ufffd"
         elif text[found.start() - 1 : found.start()] == "@" and (word[0].isalnum() or word[0] == "_"):
             result.handles.add(len(result))
-        touches = running_text and LINE_BREAK not in (before, word) and result.ends[-1] == start
-        if touches and (_IS_UNSPACED.match(before) or _IS_UNSPACED.match(word)):
-            result.joined.add(len(result))
         result.words.append(word)
         result.starts.append(start)
         result.ends.append(end)
-    if running_text and result and result.words[-1] == LINE_BREAK:
+    return result
+
+
+def split_words(text: str, keep_urls: bool = False) -> Words:
+    """Runs of letters and digits are words, and so is every other visible character and a line break.
+
+    Links are dropped. Escapes and accents are read as a viewer shows them, each character of a script without spaces
+    is `joined` to its neighbours, and text all in one case is capitalised.
+    """
+    result = words_in(*plain_text(text), _TOKEN, keep_urls)
+    result.running_text = True
+    if result and result.words[-1] == LINE_BREAK:
         del result.words[-1], result.starts[-1], result.ends[-1]
-    if running_text and _is_in_one_case(result):
+    for at, pair in enumerate(pairwise(result.words), 1):
+        if result.ends[at - 1] == result.starts[at] and LINE_BREAK not in pair and any(map(_IS_UNSPACED.match, pair)):
+            result.joined.add(at)
+    if _is_in_one_case(result):
         result.words = [word.capitalize() for word in result.words]
     return result
 

@@ -10,12 +10,12 @@ from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .drawing.render import render
-from .hub.builtin.assemble import builtin
-from .hub.builtin.default_model import DefaultModel
+from .hub.builtin.assemble import DEFAULT, builtin
+from .hub.transformers_hooks import BuiltOnUse
 from .inference.installed_pipeline import MnerPipeline
+from .inference.processing_mner import MnerProcessor
 from .modeling.configuration_mner import TASK, MnerConfig
 from .modeling.modeling_mner import GROUNDERS, MnerModel
-from .processing.processing_mner import MnerProcessor
 
 __version__ = version("mner")
 __all__ = ["MnerConfig", "MnerModel", "MnerPipeline", "MnerProcessor", "SpanF1", "builtin", "render", "train"]
@@ -25,7 +25,7 @@ for _model in (MnerModel, *GROUNDERS.values()):
     AutoModel.register(_model.config_class, _model, exist_ok=True)
 AutoProcessor.register(MnerConfig, MnerProcessor, exist_ok=True)
 PIPELINE_REGISTRY.register_pipeline(
-    TASK, MnerPipeline, pt_model=AutoModel, default=DefaultModel(lambda: builtin()), type="multimodal"
+    TASK, MnerPipeline, pt_model=AutoModel, default={"model": BuiltOnUse(lambda: builtin(DEFAULT))}, type="multimodal"
 )
 
 

@@ -32,9 +32,9 @@ def small():
     return pipeline("multimodal-ner", model=mner.builtin("small", images=False), device="cpu")
 
 
-def test_the_default_model_is_base_and_the_weights_are_small(base):
-    assert base.model.name_or_path == mner.builtin("base")
-    assert "snapshots" not in Path(mner.builtin(), "config.json").read_text()
+def test_the_default_model_is_auto_and_the_weights_are_small(base):
+    assert base.model.name_or_path == mner.builtin("auto")
+    assert "snapshots" not in Path(base.model.name_or_path, "config.json").read_text()
     sizes = {name: (HERE / name / WEIGHTS).stat().st_size for name in (*NAMES, "grounder", "linker")}
     assert max(sizes.pop("multilingual"), sizes.pop("large")) <= 20_000_000 and max(sizes.values()) <= 10_000_000
 
@@ -78,14 +78,21 @@ def test_the_default_pipeline_takes_labels(base):
     assert names(found) == [("200 mg", "dose"), ("ibuprofen", "Drug")]
 
 
-def test_multilingual_leaves_particles_outside_and_base_points_to_it(base, caplog):
-    ner = pipeline("multimodal-ner", model=mner.builtin("multilingual", images=False), device="cpu")
-    texts = ["김연아는 서울에서 태어났다", "马云在杭州创办了阿里巴巴", "Ангела Меркель живёт в Берлине", "我在北京工作"]
-    found = [[entity["word"] for entity in entities] for entities in ner(texts)]
-    assert found == [["김연아", "서울"], ["马云", "杭州", "阿里巴巴"], ["Ангела Меркель", "Берлине"], ["北京"]]
-    base.script_notice.is_due = True
-    base(texts), base(texts)
-    assert caplog.text.count("builtin('multilingual')") == 1
+def test_the_default_pipeline_reads_other_languages_and_leaves_particles_outside(base):
+    texts = [
+        "김연아는 서울에서 태어났다",
+        "马云在杭州创办了阿里巴巴",
+        "Ангела Меркель живёт в Берлине",
+        "我在北京工作",
+        "他住在上海",
+    ]
+    found = [[entity["word"] for entity in entities] for entities in base([*texts, "日本の首都は東京です"])]
+    assert found[:3] == [["김연아", "서울"], ["马云", "杭州", "阿里巴巴"], ["Ангела Меркель", "Берлине"]]
+    assert found[3:] == [["北京"], ["上海"], ["日本", "東京"]]
+
+
+def test_a_model_that_was_chosen_is_never_swapped(small):
+    assert small.model.config.other_readers == {} and small.is_ready(["我在北京工作"])
 
 
 @pytest.mark.parametrize(
@@ -96,6 +103,7 @@ def test_multilingual_leaves_particles_outside_and_base_points_to_it(base, caplo
         ("Shaquille O&#x27;Neal met Pel&eacute;", ["Shaquille O&#x27;Neal", "Pel&eacute;"]),
         ("Lunch at McDonald's", ["McDonald's"]),
         ("the U.S. economy", ["U.S."]),
+        ("𝗧𝗮𝘆𝗹𝗼𝗿 𝗦𝘄𝗶𝗳𝘁 plays in Ｌｏｎｄｏｎ", ["𝗧𝗮𝘆𝗹𝗼𝗿 𝗦𝘄𝗶𝗳𝘁", "Ｌｏｎｄｏｎ"]),
         ("Obama's speech", ["Obama"]),
         ("BARACK OBAMA VISITS PARIS", ["BARACK OBAMA", "PARIS"]),
     ],

@@ -54,7 +54,7 @@ def test_a_pushed_checkpoint_runs_without_the_package_or_the_ocr_library(hub, tm
     picture().save(tmp_path / "hopper.jpg")
     local = {"HF_ENDPOINT": hub.address, "HF_HUB_DISABLE_XET": 1, "HF_HOME": tmp_path / "empty"}
     done = python("-c", REMOTE_USER, cwd=tmp_path, **local)
-    monkeypatch.setattr(ner.box_finder, "read", lambda _: [])
+    monkeypatch.setattr("mner.perception.ocr._library", lambda *_: None)
     by_steps, by_pipeline = json.loads(done.stdout)
     assert by_steps == [about(ner("Grace Hopper joined the US Navy", image=tmp_path / "hopper.jpg"))]
     assert by_pipeline == about(ner(POST, image=tmp_path / "hopper.jpg", labels=["town"]))
@@ -89,10 +89,10 @@ def test_a_model_with_no_task_gets_our_pipeline(checkpoint):
 
 def test_reading_the_table_of_tasks_builds_nothing(checkpoint, monkeypatch, capfd, caplog):
     built = []
-    monkeypatch.setattr(mner, "builtin", lambda: built.append(1) or checkpoint)
+    monkeypatch.setattr(mner, "builtin", lambda name: built.append(name) or checkpoint)
     monkeypatch.setattr(logging.getLogger("transformers"), "propagate", True)
-    assert PIPELINE_REGISTRY.supported_tasks["multimodal-ner"]["default"]["model"][0] and not built
-    assert pipeline("multimodal-ner").model.name_or_path == checkpoint
+    assert PIPELINE_REGISTRY.supported_tasks["multimodal-ner"]["default"]["model"] and not built
+    assert pipeline("multimodal-ner").model.name_or_path == checkpoint and built == ["auto"]
     assert capfd.readouterr().err == caplog.text == ""
 
 
@@ -197,7 +197,7 @@ def test_markup_stays_text_in_the_card(tmp_path):
     assert "| &#60;b&#62;&#124;x | &#91;a&#93;(b) |" in card.read_text()
 
 
-@pytest.mark.parametrize("name", ["large", "open", "multilingual"])
+@pytest.mark.parametrize("name", ["base", "large", "open"])
 def test_a_checkpoint_folder_wins_over_a_built_in_model_of_its_name(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tiny.pipeline().save_pretrained(name)

@@ -1,9 +1,10 @@
+import copy
 from pathlib import Path
 
 import pytest
 import torch
 
-from mner.inference import onnx_graphs
+from mner.inference.backends import onnx_graphs
 from mner.inference.installed_pipeline import MnerPipeline, load_pipeline
 from mner_command import main
 from support import tiny
@@ -27,7 +28,12 @@ def test_export_matches_torch_and_ships_its_graphs(ner, checkpoint, twitter, tmp
     assert "exported_f1" in capsys.readouterr().out
     monkeypatch.setattr(onnx_graphs, "cache_folder", None)
     found = load_pipeline(f"{tmp_path}/out", backend="onnx-int8", box_threshold=0)(POSTS[0])
-    assert names(found) == names(ner(POSTS[0])) and found[0]["box"] is not None
+    assert names(found) == names(ner(POSTS[0])) and found[1]["box"] is not None
+
+
+def test_onnx_and_the_cache_combine(ner, checkpoint, tmp_path):
+    found = load_pipeline(checkpoint, backend="onnx", picture_cache=tmp_path, box_threshold=0)(POSTS[0])
+    assert names(found) == names(ner(POSTS[0])) and list(tmp_path.glob("maps-onnx-*/*.safetensors"))
 
 
 def test_the_published_design_exports_too():
@@ -45,25 +51,23 @@ def test_labels_and_crops_run_on_onnx_and_a_damaged_graph_is_rebuilt(tmp_path, o
         assert exported("Bo visits Oslo", labels=labels, **options) == about(
             ner("Bo visits Oslo", labels=labels, **options)
         )
-    [found], [expected] = (one.link("Acme", things, picture()) for one in (exported, ner))
-    assert found == expected | {"box_score": pytest.approx(expected["box_score"], abs=1e-3)}
+    assert exported.link("Acme", things, picture()) == about(ner.link("Acme", things, picture()), 1e-3)
     assert sorted(path.name.split("-")[0] for path in tmp_path.glob("*.onnx")) == ["crops", "image", "names", "text"]
 
-    graph = exported.box_finder.looks.name_graph
+    graph = exported.graphs["names"]
     whole = graph.path.read_bytes()
     graph.path.write_bytes(whole[:1000])
     del graph.session
     assert graph.session and len(graph.path.read_bytes()) == len(whole)
 
 
-def test_a_graph_is_named_by_weights_and_version_and_not_by_the_source(tmp_path, own_cache, monkeypatch):
+def test_a_graph_is_named_by_weights_and_version(tmp_path, own_cache, monkeypatch):
     def name(layer):
-        return onnx_graphs.Graph("text", layer, None, False, tmp_path, Path.touch).path.name
+        return onnx_graphs.Graph("text", layer, None, Path.touch, False, tmp_path).path.name
 
     layer = torch.nn.Linear(2, 2)
     first = name(layer)
-    monkeypatch.setattr("mner.hub.remote_code._source_of", lambda _: "# a comment")
-    assert name(layer) == first != name(torch.nn.Linear(2, 2))
+    assert name(copy.deepcopy(layer)) == first != name(torch.nn.Linear(2, 2))
     monkeypatch.setattr(onnx_graphs, "GRAPH_VERSION", 0)
     assert name(layer) != first
 

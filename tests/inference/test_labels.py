@@ -68,3 +68,9 @@ def test_a_fixed_type_model_says_that_it_cannot(ner):
     for post, options in ((POST, {"labels": ["drug"]}), ({"text": POST, "labels": ["drug"]}, {})):
         with pytest.raises(ValueError, match=r"finds only PER, LOC, ORG.*builtin\('open'\)"):
             ner(post, **options)
+
+
+@pytest.mark.parametrize(("label", "links"), [("URL", 2), ("web_link", 2), ("websites", 2), ("curl", 0)])
+def test_a_label_that_asks_for_links_gets_them(open_ner, label, links):
+    found = open_ner("See https://a.org/x?y=1, or (www.b.net/z).", labels=[label], threshold=1)
+    assert [entity["word"] for entity in found] == ["https://a.org/x?y=1", "www.b.net/z"][:links]

@@ -21,7 +21,7 @@ FOUND = [("Ada Quill", "PER"), ("Oslo", "LOC")]
 def test_output_shape(ner):
     first = json.loads(json.dumps(ner(POST)))[0]
     assert 0.5 < first.pop("score") <= 1
-    no_box = dict.fromkeys(("box", "box_score", "box_cue", "image_index"))
+    no_box = dict.fromkeys(("box", "box_score", "box_cue", "image_index")) | {"sightings": [], "source": "text"}
     assert first == {"entity_group": "PER", "word": "Ada Quill", "start": 0, "end": 9} | no_box
 
 
@@ -32,6 +32,12 @@ def test_input_forms(ner):
     assert (ner(""), ner([])) == ([], [])
     for stream in (iter([POST]), datasets.Dataset.from_dict({"text": [POST]})):
         assert next(ner(stream)) == alone
+
+
+def test_a_post_may_call_its_pictures_images(ner):
+    assert ner({"text": POST, "images": [picture()]}) == about(ner(POST, image=picture())) != ner(POST)
+    with pytest.raises(ValueError, match='both "image" and "images"'):
+        ner({"text": POST, "image": picture(), "images": [picture()]})
 
 
 def test_a_stream_is_read_lazily(ner):
@@ -82,7 +88,7 @@ def test_every_image_form_gives_the_same_boxes(ner, tmp_path):
     path = tmp_path / "really a png.jpg"
     picture().save(path, "PNG")
     data, expected = path.read_bytes(), ner(POST, image=picture())
-    assert expected[0]["box"] is not None
+    assert expected[1]["box"] is not None
     with serving(lambda *_: (200, {}, data)) as address:
         uri = "data:image/png;base64," + base64.b64encode(data).decode()
         forms = [path, str(path), data, Image.open(path), {"bytes": data, "path": None}, uri, f"{address}/a.png"]
@@ -113,15 +119,6 @@ def test_a_missing_image_names_file_and_post(ner):
         ner([POST, {"text": POST, "image": "absent.jpg"}])
 
 
-def test_one_image_pass_and_none_without_entities(ner, monkeypatch):
-    passes, image_pass = [], ner.region_finder.image_pass
-    monkeypatch.setattr(ner.region_finder, "image_pass", lambda view: passes.append(1) or image_pass(view))
-    ner(POST, image=picture(), threshold=1)
-    assert passes == []
-    ner(POST, image=picture())
-    assert passes == [1]
-
-
 def test_ground_ranks_regions_for_each_phrase(ner):
     found = ner.ground(picture(), ["a red hat", "a dog"], top_k=3)
     assert [len(regions) for regions in found] == [3, 3]
@@ -144,7 +141,7 @@ def test_half_precision(checkpoint, dtype):
     ner = load_pipeline(checkpoint, device="cpu", dtype=dtype, box_threshold=0)
     found = json.loads(json.dumps(ner(POST, image=picture())))
     assert (ner.model.dtype, names(found)) == (dtype, FOUND)
-    assert found[0]["box"] is not None
+    assert found[1]["box"] is not None
 
 
 def test_a_series_can_be_assigned_as_a_column(ner):
@@ -156,14 +153,14 @@ def test_one_bad_image_can_cost_its_own_boxes_alone(ner, caplog):
     posts = [{"text": POST, "image": image} for image in ("absent.jpg", ["absent.jpg", picture()])]
     lost, kept = ner(posts, on_image_error="skip")
     assert lost == about(ner(POST)) and "post 0" in caplog.text and "absent.jpg" in caplog.text
-    assert kept == about([entity | {"image_index": 1} for entity in ner(POST, image=picture())])
+    assert kept == about(ner(POST, image=[None, picture()])) and kept[1]["image_index"] == 1
 
 
 def test_one_lazily_opened_image_twice_in_a_batch(ner, tmp_path):
     picture(size=(900, 700)).save(tmp_path / "a.png")
     shared = Image.open(tmp_path / "a.png")
     first, _, third = ner([{"text": POST, "image": image} for image in (shared, picture(), shared)])
-    assert first == about(third) and first[0]["box"] is not None
+    assert first == about(third) and first[1]["box"] is not None
 
 
 def test_utf16_offsets_slice_as_javascript_does(ner):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
+from mner.processing.text.old_splitter import split_tokens
 from mner.processing.text.word_tokens import WordTokenizer
 from mner.processing.text.words import split_words
 from support import tiny
@@ -44,14 +45,15 @@ def spans():
         ("ソニーXperia", "ソ ニ ー Xperia"),
         ("OBAMA VISITS @paris NOW", "Obama Visits @ Paris Now"),
         ("NASA UK", "NASA UK"),
+        ("𝗔𝗱𝗮 in Ｏｓｌｏ ⓑⓨ 𝟐, x² ™", "Ada in Oslo by 2 , x² ™"),
     ],
 )
 def test_splits(text, words):
-    assert split_words(text, running_text=True).words == words.split(" ")
+    assert split_words(text).words == words.split(" ")
 
 
 def test_a_released_checkpoint_splits_as_before():
-    assert split_words("서울에서\nA B C").words == ["서울에서", "A", "B", "C"]
+    assert split_tokens("서울에서\nA B C").words == ["서울에서", "A", "B", "C"]
 
 
 def test_no_entity_crosses_a_blank_line_or_ends_on_a_break(spans):
@@ -60,7 +62,7 @@ def test_no_entity_crosses_a_blank_line_or_ends_on_a_break(spans):
 
 def test_initials_keep_their_last_dot_and_offsets_index_the_callers_text(spans):
     assert "U.S." in spans("the U.S. economy") and "U.S" not in spans("the U.S. economy")
-    assert spans("Pel&eacute;") == ["Pel&eacute;"]
+    assert spans("Pel&eacute;") == ["Pel&eacute;"] and spans("𝐵𝑜") == ["𝐵𝑜"]
 
 
 def unigram_tokenizer(pieces):
@@ -69,19 +71,9 @@ def unigram_tokenizer(pieces):
     return PreTrainedTokenizerFast(tokenizer_object=core, unk_token="<unk>", sep_token="</s>")
 
 
-@pytest.mark.parametrize(
-    ("text", "tokens"),
-    [("在北京", ["在", "北京", None]), ("北京の", ["北京", None, "の"]), ("在上海", ["在上海", None, None])],
-)
-def test_a_particle_is_parted_from_a_name_that_has_a_token_of_its_own(text, tokens):
-    tokenizer = unigram_tokenizer(["在", "の", "北京", "在北京", "北京の", "在上海"])
-    [words] = WordTokenizer(tokenizer)([split_words(text, running_text=True)])
-    assert [tokenizer.convert_ids_to_tokens(word.ids[0]) if word.ids else None for word in words] == tokens
-
-
 def test_a_script_without_spaces_is_tokenised_as_running_text():
     tokenizer = unigram_tokenizer(["▁서울", "에서", "北京", "大"])
-    [words] = WordTokenizer(tokenizer)([split_words("서울에서 北京大\n北京", running_text=True)])
+    [words] = WordTokenizer(tokenizer)([split_words("서울에서 北京大\n北京")])
     tokens = [tokenizer.convert_ids_to_tokens(word.ids) for word in words]
     assert tokens == [["▁서울"], [], ["에서"], [], ["北京"], [], ["大"], ["</s>"], ["北京"], []]
     assert [word.place for word in words[4:7]] == [1, 4, 0]

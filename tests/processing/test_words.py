@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mner.processing.text.words import case_of, split_words
+from mner.processing.text.old_splitter import split_tokens
+from mner.processing.text.words import case_of
 
 AWKWARD = [
     "@",
@@ -40,15 +41,15 @@ TEXTS = st.text() | st.lists(st.sampled_from(AWKWARD)).map("".join)
     ],
 )
 def test_splits(text, words):
-    assert split_words(text).words == words.split(" ")
+    assert split_tokens(text).words == words.split(" ")
 
 
 def test_links_are_read_when_asked():
-    assert split_words("go http://t.co/x", keep_urls=True).words == ["go", "http://t.co/x"]
+    assert split_tokens("go http://t.co/x", keep_urls=True).words == ["go", "http://t.co/x"]
 
 
 def test_a_leading_marker_stays_outside_a_span():
-    words = split_words("hi @Ada Quill")
+    words = split_tokens("hi @Ada Quill")
     assert (words.covering(3, 13), words.handles) == ((2, 3), {2})
     assert (words.is_aligned(4, 7), words.is_aligned(5, 7), words.covering(2, 3)) == (True, False, None)
 
@@ -59,7 +60,7 @@ def test_cases():
 
 @given(TEXTS, st.booleans())
 def test_words_are_ordered_slices_without_outer_space(text, keep_urls):
-    words = split_words(text, keep_urls)
+    words = split_tokens(text, keep_urls)
     places = list(zip(words.starts, words.ends, strict=True))
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(places))
     for word, (start, end) in zip(words.words, places, strict=True):
@@ -69,11 +70,11 @@ def test_words_are_ordered_slices_without_outer_space(text, keep_urls):
 
 @given(TEXTS)
 def test_no_letter_or_digit_is_lost(text):
-    words = split_words(text, keep_urls=True)
+    words = split_tokens(text, keep_urls=True)
     covered = {at for start, end in zip(words.starts, words.ends, strict=True) for at in range(start, end)}
     assert {at for at, character in enumerate(text) if character.isalnum()} <= covered
 
 
 @given(TEXTS)
 def test_a_link_at_the_end_changes_no_word(text):
-    assert split_words(text + " https://t.co/AbC").words == split_words(text).words
+    assert split_tokens(text + " https://t.co/AbC").words == split_tokens(text).words

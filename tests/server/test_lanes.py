@@ -124,8 +124,8 @@ def test_labels_on_a_server_that_is_offline(checkpoint, monkeypatch):
 
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr("mner.inference.installed_pipeline.builtin", absent_model)
-    monkeypatch.setattr("mner.inference.installed_pipeline.builtin_name", lambda _: "base")
     ner = load_pipeline(checkpoint)
+    ner.model.config.other_readers = {"labels": "open"}
     assert (ner.is_ready([Post(TEXT)]), ner.is_ready([Post(TEXT)], labels=["drug"])) == (True, False)
     with serving(lambda *_: (500, {}, b"")) as hub, running(ner) as client:
         monkeypatch.setattr(download, "hf_hub_download", partial(hf_hub_download, endpoint=hub))

@@ -31,5 +31,9 @@ def names(entities):
 
 def about(entities, tolerance=1e-4):
     """Equal to a list of the same entities whose scores are within the tolerance."""
-    scores = ("score", "box_score")
-    return [entity | {key: pytest.approx(entity[key], abs=tolerance) for key in scores} for entity in entities]
+
+    def close(found):
+        scores = {key: pytest.approx(found[key], abs=tolerance) for key in ("score", "box_score") if key in found}
+        return found | scores | ({"sightings": list(map(close, found["sightings"]))} if "sightings" in found else {})
+
+    return list(map(close, entities))

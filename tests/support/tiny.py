@@ -1,6 +1,7 @@
 """Random models small enough to train in a second."""
 
 import string
+from dataclasses import replace
 
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
@@ -20,6 +21,7 @@ from mner.modeling.grounders.grounder_one_stage import OneStageGrounder
 from mner.modeling.grounders.grounder_owlvit import OwlViTGrounder
 from mner.modeling.linker.linker_config import LinkerConfig
 from mner.modeling.linker.modeling_linker import Linker
+from mner.perception.encoders import torch_encoders
 from support.corpora import VOCABULARY
 
 CHARACTERS = string.ascii_lowercase + string.digits + string.punctuation
@@ -34,7 +36,6 @@ CUE_WEIGHTS = {
     "named_here": 3,
     "first_logo": 2,
     "look_lead": 0.01,
-    "prior": 0.1,
 }
 
 
@@ -81,7 +82,7 @@ def matcher_config():
 
 def linker_with(weights, bias=-4.0):
     """Its logit is `bias` plus each named feature times its weight."""
-    sizes = {"members": 1, "member_size": 1, "prior_size": 64, "cohort_size": 4, "crop_size": 32}
+    sizes = {"members": 1, "member_size": 1, "cohort_size": 4, "crop_size": 32}
     made = Linker(LinkerConfig(matcher_config=matcher_config(), features=list(weights), **sizes)).eval()
     with torch.no_grad():
         made.scorer.hidden.weight[0, 0] = torch.tensor(list(weights.values()))
@@ -89,7 +90,6 @@ def linker_with(weights, bias=-4.0):
         made.scorer.output.weight.fill_(1)
         made.scorer.output.bias.fill_(bias - 50)
         made.cohort.weight.copy_(torch.nn.functional.normalize(torch.randn(4, 32), dim=-1))
-        made.prior.weight.normal_(std=0.3)
     return made
 
 
@@ -101,6 +101,7 @@ def pipeline(
     keep_urls=False,
     linker=False,
     running_text=False,
+    encoders=None,
     **settings,
 ):
     torch.manual_seed(0)
@@ -127,7 +128,9 @@ def pipeline(
     if linker:
         model.set_linker(linker_with(CUE_WEIGHTS if linker is True else linker))
         processor.set_matcher_tokenizer(tokenizer())
-    return MnerPipeline(model, processor=processor, device="cpu")
+    return MnerPipeline(
+        model, processor=processor, encoders=replace(torch_encoders(model), **encoders or {}), device="cpu"
+    )
 
 
 def save_pretrained_parts(folder):

@@ -2,13 +2,16 @@ import json
 
 import pytest
 import torch
+from torchvision.ops import box_iou
 
 import mner
 from mner.evaluation.box_metrics import box_scores
 from mner.evaluation.grounded_metrics import hits
 from mner.inference.installed_pipeline import load_pipeline
-from mner.training.linker.prior_fitting import fit_priors
+from mner.modeling.linker.linker_config import LinkerConfig
+from mner.training.linker.tuner_fitting import BoxedRegions, fit_tuner
 from mner_command import main
+from support import tiny
 from support.boxed import sign, write_boxed_posts
 
 
@@ -26,15 +29,36 @@ def test_a_linker_learns_written_names_and_score_reports_its_boxes(checkpoint, p
     [seen], [unseen] = second.link("Nairobi", given, image), second.link("Caracas", given, image)
     assert hits(seen["box"], [box]) and seen["box_cue"] == "text" and unseen["box"] is None
     capsys.readouterr()
-    flags = ["--model", tmp_path / "first", "--data_dir", data["data_dir"], "--split", "dev", "--json"]
+    flags = ["--model", tmp_path / "first", "--data_dir", data["data_dir"], "--split", "dev", "--json", "--candidates"]
     assert main(["score", *map(str, flags)]) == 0
-    assert json.loads(capsys.readouterr().out)["boxes"]["by_type"]["LOC"]["f1"] == 100
+    scores = json.loads(capsys.readouterr().out)
+    assert scores["boxes"]["by_type"]["LOC"]["f1"] == scores["candidates"]["(all)"]["reached"] == 100
 
 
-def test_a_posts_own_prior_has_not_seen_it():
-    posts = [[({at: 1.0}, True)] for at in range(5)]
-    whole, folds = fit_priors(posts, torch.zeros(5))
-    assert (whole > 0).all() and torch.equal(torch.stack(folds) == 0, torch.eye(5).bool())
+def test_the_tuner_learns_which_region_is_named_and_how_far_it_reaches():
+    def picture(number):
+        features, corners = torch.randn(9, 8) / 4, 0.1 + 0.6 * torch.rand(9, 2)
+        features[number % 9, 0] = 3
+        gold = torch.cat([corners - 0.03, corners + 0.23], 1)[number % 9, None]
+        return BoxedRegions(
+            features, torch.cat([corners, corners + 0.2], 1), torch.full((9, 6), -4.0), gold, torch.tensor([1])
+        )
+
+    torch.manual_seed(0)
+    tuner, new = fit_tuner(list(map(picture, range(800))), LinkerConfig(region_size=8, tuner_size=64)), picture(4)
+    logits, boxes = tuner(*new[:3])
+    assert logits[1].argmax() == 4 and box_iou(boxes[1, 4, None], new.gold) > 0.8 > box_iou(
+        new.boxes[4, None], new.gold
+    )
+
+
+def test_the_builtin_grounder_comes_with_its_linker(quick, tmp_path, monkeypatch):
+    monkeypatch.setattr("mner.training.grounders.loading.builtin_grounder", lambda: (tiny.grounder(), tiny.tokenizer()))
+    linker = tiny.linker_with(tiny.CUE_WEIGHTS), tiny.tokenizer()
+    monkeypatch.setattr("mner.training.linker.linker_loading.builtin_linker", lambda: linker)
+    mner.train("twitter2017", output_dir=tmp_path / "run", max_steps=1, **quick | {"grounder": "builtin"})
+    config = load_pipeline(str(tmp_path / "run")).model.config
+    assert (config.linker_config.features, config.box_threshold) == (list(tiny.CUE_WEIGHTS), 0.3)
 
 
 def test_box_scores_follow_their_definition():

@@ -6,7 +6,7 @@ import pytest
 from transformers import TrainingArguments
 
 import mner
-from mner.data.corpora.catalog import load_corpus
+from mner.data.corpora.catalog import BUILDERS, load_corpus
 from mner.scripts.train import parse_overrides
 from mner.training.recipe import load_recipe
 from mner.training.splits import make_splits
@@ -20,7 +20,7 @@ RECIPES = sorted(path.relative_to(FOLDER).with_suffix("").as_posix() for path in
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", RECIPES)
-def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp_path):
+def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp_path, monkeypatch):
     recipe = load_recipe(name)
     run, swaps = recipe.run, tiny_parts(recipe.run, parts, checkpoint) | {"data_dir": twitter}
     if run.task == "grounding":
@@ -29,8 +29,10 @@ def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp
         swaps |= {
             "data_dir": write_boxed_posts(tmp_path / "posts"),
             "keep_out": [],
-            "prior_corpus": [],
             "linker": "new",
+            "corpus": "own",
+            "dev_corpus": [],
+            "picture_backend": "torch",
         }
     elif run.visual_prompts:
         swaps["entity_types"] = [*run.visual_prompts, "PER", "LOC", "ORG"]
@@ -42,8 +44,9 @@ def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp
             "posts_from": {},
             "teacher": run.teacher and checkpoint,
         }
+        monkeypatch.setitem(BUILDERS, "tweets_labelled", BUILDERS["own"])
         unlabelled = [run.unlabelled] if isinstance(run.unlabelled, str) else run.unlabelled
-        for at, corpus in enumerate(dict.fromkeys(recipe.corpora + run.dev_corpus + unlabelled)):
+        for at, corpus in enumerate(dict.fromkeys(recipe.corpora + run.dev_corpus + unlabelled * bool(run.teacher))):
             write_corpus(tmp_path / "data", corpus, at)
     few = {"max_train_posts": 4, "cache_dir": tmp_path / "cache"}
     record = mner.train(name, output_dir=tmp_path / "out", **swaps | few)

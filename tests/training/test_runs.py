@@ -11,13 +11,12 @@ from safetensors.torch import load_file
 import mner
 from mner.data.corpora.rows import text_row
 from mner.inference.installed_pipeline import load_pipeline
-from mner.processing.boxes.region_finder import RegionFinder
+from mner.modeling.grounders.grounder_owlvit import OwlViTGrounder
 from mner.processing.queries import QUERY_STYLES, TWITTER, default_query
 from mner.training.readers.examples import Collator, make_examples
 from mner.training.readers.reader_trainer import ReaderTrainer
 from mner.training.readers.restyling import POSSESSIVE_NAMES, restyled
 from mner.training.recipe import load_recipe
-from mner.training.region_cache import CachingRegionFinder
 from support import tiny
 from support.batches import names
 from support.corpora import picture, sentences, write_json_lines, write_twitter
@@ -69,34 +68,13 @@ def test_missing_images_are_counted_and_stop_the_run(train, tmp_path, caplog):
 
 
 def test_a_frozen_grounder_sees_each_image_once(train, tmp_path, monkeypatch):
-    passes, image_pass = [], RegionFinder.image_pass
-    monkeypatch.setattr(RegionFinder, "image_pass", lambda *given: passes.append(1) or image_pass(*given))
+    passes, encode = [], OwlViTGrounder.encode_images
+    monkeypatch.setattr(
+        OwlViTGrounder, "encode_images", lambda own, pixels: passes.extend(pixels) or encode(own, pixels)
+    )
     for name in ("first", "second"):
         train(fusion=True, max_steps=9, cache_dir=tmp_path / "cache", output_dir=tmp_path / name)
     assert len(passes) == 31
-
-
-def test_the_region_cache_is_keyed_by_content_and_survives_an_interruption(tmp_path, monkeypatch):
-    def stored(image, prompts, grounder):
-        finder = CachingRegionFinder(grounder, tiny.tokenizer(), tmp_path)
-        return finder.store_regions(finder.prepare(image), prompts, finder.embed(prompts), 2)
-
-    def interrupted(tensors, path):
-        path.write_bytes(b"half")
-        raise KeyboardInterrupt
-
-    grounder = tiny.grounder()
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("mner.training.region_cache.save_file", interrupted)
-        stored(picture(), ["a"], grounder)
-    assert list(tmp_path.rglob("*.*")) == []
-    first = stored(picture(), ["a"], grounder)
-    others = [
-        (picture(colour="blue"), ["a"], grounder),
-        (picture(), ["b"], grounder),
-        (picture(), ["a"], tiny.grounder()),
-    ]
-    assert stored(picture(), ["a"], grounder) == first not in [stored(*other) for other in others]
 
 
 def test_the_box_threshold_is_chosen_on_dev(train, flickr, tmp_path):

@@ -5,11 +5,11 @@ from typing import Any
 from transformers import BertConfig
 
 from ..inference.installed_pipeline import MnerPipeline, load_pipeline
+from ..inference.processing_mner import MnerProcessor
 from ..modeling.configuration_mner import MnerConfig
 from ..modeling.grounders.grounder_configs import OneStageGrounderConfig
 from ..modeling.grounders.grounder_one_stage import OneStageGrounder
 from ..modeling.modeling_mner import MnerModel
-from ..processing.processing_mner import MnerProcessor
 from ..processing.queries import TWITTER
 
 

@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from tqdm.auto import tqdm
 
-from ..processing.boxes.region_finder import PreparedImage, RegionFinder
+from ..perception.perceiver import Perceiver, Shown
 from ..processing.media.images import ImageError, is_url
+from ..processing.media.pixels import PreparedImage
+from ..processing.media.post_pictures import prepare_ahead
 from .corpora.rows import Row
 
 logger = logging.getLogger(__name__)
@@ -37,10 +40,16 @@ def image_key(row: Row) -> bytes | str:
     return row["image"]["bytes"] or row["image"]["path"]
 
 
-def prepare_rows(finder: RegionFinder, rows: Sequence[Row], label: str) -> Iterator[tuple[Row, PreparedImage]]:
-    images = finder.prepare_ahead(row["image"] for row in rows)
+def prepare_rows(eyes: Perceiver, rows: Sequence[Row], label: str) -> Iterator[tuple[Row, PreparedImage]]:
+    images = prepare_ahead(eyes.prepare, (row["image"] for row in rows))
     for row, pending in zip(tqdm(rows, desc=label, unit="image", leave=False), images, strict=True):
         try:
             yield row, pending.result()
         except ImageError as error:
             raise ImageError(f"{row['source']}: {error}") from error
+
+
+def perceive_rows(eyes: Perceiver, rows: Sequence[Row], label: str) -> Iterator[tuple[Row, Shown]]:
+    pending = prepare_rows(eyes, rows, label)
+    while batch := list(islice(pending, eyes.batch_size)):
+        yield from zip((row for row, _ in batch), eyes.perceive([prepared for _, prepared in batch]), strict=True)

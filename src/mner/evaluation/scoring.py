@@ -8,7 +8,10 @@ from tqdm.auto import tqdm
 
 from ..data.corpora.rows import Row, once_a_post
 from ..data.row_images import check_images, has_image
+from ..inference.engine import Engine, Tagged
 from ..inference.pipeline_mner import PortablePipeline
+from ..processing.entities import Entity
+from ..processing.posts import Post
 from .analysis import analyse, by_novelty
 from .box_metrics import box_scores
 from .grounded_metrics import grounded_scores, without_boxes_below
@@ -17,6 +20,13 @@ from .metrics import span_scores
 
 def has_boxes(rows: Sequence[Row]) -> bool:
     return any(entity["boxes"] for row in rows for entity in row["entities"])
+
+
+def gold_of(row: Row, engine: Engine) -> Tagged:
+    """The post as if the reader had found just its labelled entities."""
+    spans = [(entity["type"], entity["start"], entity["end"]) for entity in row["entities"]]
+    entities = [Entity(name, row["text"][start:end], start, end) for name, start, end in spans]
+    return Tagged(Post(row["text"]), engine.processor.types_of(engine.model.config), entities)
 
 
 def marked_in(row: Row, entities: list[Row]) -> list[Row]:
@@ -47,7 +57,7 @@ def score_posts(
     if gold_types and gold_types.isdisjoint(types):
         raise ValueError(f"the corpus has the types {sorted(gold_types)}, and the model {types}")
     tells = any("visible" in entity for row in rows for entity in row["entities"])
-    grounded = ner.region_finder is not None and (has_boxes(rows) or tells) and any(map(has_image, rows))
+    grounded = ner.model.grounder is not None and (has_boxes(rows) or tells) and any(map(has_image, rows))
     if config.fusion or grounded:
         # Without fusion, a post that never had an image is an ordinary post. One with boxes must have had one.
         check_images([row for row in rows if config.fusion or row["image"] or has_boxes([row])], allow_missing_images)

@@ -1,1 +1,1 @@
-"""The pipeline, its options and its backends."""
+"""The engine, the pipeline and the processor over it, and its backends."""

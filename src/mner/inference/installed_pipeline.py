@@ -1,31 +1,33 @@
-"""The pipeline with what only the installed package has: backends, compilation, `open` on demand, and the card."""
+"""The pipeline with what only the installed package has: backends, other readers on demand, and the card."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any
 
 import torch
 from transformers import pipeline
 
-from ..hub.builtin.assemble import builtin, builtin_name, resolve_model
+from ..hub.builtin.assemble import DEFAULT, builtin, resolve_model
 from ..hub.model_card import write_model_card
 from ..hub.storage import atomic
 from ..hub.upload import upload
 from ..modeling.base_classes import check_choice
 from ..modeling.configuration_mner import TASK
 from ..modeling.modeling_mner import MnerModel
-from ..processing.boxes.cue_box_finder import CueBoxFinder
-from ..processing.posts import Post
-from ..processing.span_finder import SpanFinder
+from ..perception.encoders import Encoders, torch_encoders
+from ..processing.posts import Post, as_post
+from ..processing.preprocessor import Preprocessor
+from .backends.disk_cache import cached
+from .engine import Engine
+from .languages import is_english
 from .pipeline_mner import PortablePipeline
-from .script_notice import ScriptNotice
+from .span_finder import SpanFinder
 
 BACKENDS = ("torch", "onnx", "onnx-int8")
-ENGLISH_MODELS = ("base", "small", "large", "open")
 
 
 @contextmanager
@@ -37,16 +39,37 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise ModuleNotFoundError(f"{error.name} is not installed; {advice}", name=error.name) from error
 
 
+def encoders_on(
+    backend: str, model: MnerModel, processor: Preprocessor, precision: torch.dtype | None = None
+) -> tuple[Encoders, dict[str, Any]]:
+    """A backend's encoders, and the ONNX graphs that they run."""
+    check_choice("backend", backend, BACKENDS)
+    if backend == "torch":
+        return torch_encoders(model, precision), {}
+    with needs_extra("onnx"):
+        from .backends.onnx_backend import onnx_encoders, onnx_graphs
+    graphs = onnx_graphs(model, processor, int8=backend == "onnx-int8")
+    return onnx_encoders(model, graphs), graphs
+
+
 class MnerPipeline(PortablePipeline):
     """What `pipeline("multimodal-ner")` returns.
 
     Args:
         backend: `torch`, `onnx` or `onnx-int8`.
         compile: run the encoders through `torch.compile`.
+        picture_cache: a folder that keeps what each picture shows, for runs over the same pictures.
         kwargs: as for any pipeline, and any call option, to make it the default.
     """
 
-    def __init__(self, model: MnerModel, backend: str = "torch", compile: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        model: MnerModel,
+        backend: str = "torch",
+        compile: bool = False,
+        picture_cache: str | Path | None = None,
+        **kwargs: Any,
+    ) -> None:
         check_choice("backend", backend, BACKENDS)
         if backend != "torch":
             if (
@@ -58,58 +81,48 @@ class MnerPipeline(PortablePipeline):
                     f"backend {backend} runs a float32 model on the CPU; leave out device, dtype and compile"
                 )
             kwargs["device"] = "cpu"
-        self.backend, self.compiles, self.builtin = backend, compile, builtin_name(model.name_or_path)
-        self.graphs: list[Any] = []
-        self.script_notice = ScriptNotice(self.builtin in ENGLISH_MODELS)
+        self.backend, self.compiles, self.picture_cache = backend, compile, picture_cache
+        self._readers: dict[str, SpanFinder] = {}
+        self._loading = Lock()
         super().__init__(model, **kwargs)
         if compile:
             self.model.encoder.compile(dynamic=True)
             if self.model.grounder is not None:
                 self.model.grounder.encode_images = torch.compile(self.model.grounder.encode_images)
-        if backend != "torch" and self.box_finder is not None:
-            from .onnx_backend import OnnxLooks, OnnxRegionFinder
 
-            self.region_finder = regions = OnnxRegionFinder(self.box_finder.regions, *self._onnx_settings)
-            self.graphs.append(regions.graph)
-            if isinstance(self.box_finder, CueBoxFinder):
-                self.box_finder.looks = looks = OnnxLooks(self.box_finder.looks, *self._onnx_settings)
-                self.graphs += [looks.crop_graph, looks.name_graph]
-
-    @property
-    def _onnx_settings(self) -> tuple[bool, Path]:
-        return self.backend == "onnx-int8", Path(self.model.name_or_path) / "onnx"
-
-    def _make_span_finder(self) -> SpanFinder:
-        if self.backend == "torch":
-            return super()._make_span_finder()
-        with needs_extra("onnx"):
-            from .onnx_backend import OnnxSpanFinder
-        finder = OnnxSpanFinder(self.model, self.processor, *self._onnx_settings)
-        self.graphs.append(finder.graph)
-        finder.graph.session  # noqa: B018  (a first call should not have to wait for it)
-        return finder
+    def _make_engine(self, encoders: Encoders | None) -> Engine:
+        encoders, self.graphs = (encoders, {}) if encoders else encoders_on(self.backend, self.model, self.processor)
+        if self.graphs:
+            self.graphs["text"].session  # noqa: B018  (a first call should not have to wait for it)
+        if self.picture_cache is not None:
+            encoders = cached(encoders, self.model, self.picture_cache)
+        return Engine(self.model, self.processor, encoders, self._other_reader)
 
     def check_takes_labels(self) -> None:
-        if self.builtin != "base":
+        if "labels" not in self.model.config.other_readers:
             super().check_takes_labels()
 
-    @cached_property
-    def _open(self) -> "MnerPipeline":
-        """It only reads the text; this model's own image parts give the boxes."""
-        same = {"backend": self.backend, "compile": self.compiles, "device": self.device, "dtype": self.dtype}
-        return load_pipeline(builtin("open", images=False), **same)
+    def _other_name(self, post: Post, has_labels: bool) -> str | None:
+        name = self.model.config.other_readers.get("labels" if has_labels else "languages")
+        return name if name and (has_labels or not is_english(post.text)) else None
 
-    def is_ready(self, posts: Sequence[Post], **options: Any) -> bool:
-        """False when tagging these posts would first have to load a model."""
-        if self.builtin != "base" or "_open" in vars(self):
-            return True
-        return self.options(**options).labels is None and all(post.labels is None for post in posts)
+    def _other_reader(self, post: Post, has_labels: bool) -> SpanFinder | None:
+        """It is loaded on first need, and only reads the text: this model's own image parts give the boxes."""
+        if (name := self._other_name(post, has_labels)) is None:
+            return None
+        if name not in self._readers:
+            same = {"backend": self.backend, "compile": self.compiles, "device": self.device, "dtype": self.dtype}
+            with self._loading:
+                self._readers[name] = (
+                    self._readers.get(name) or load_pipeline(builtin(name, False), **same).engine.reader
+                )
+        return self._readers[name]
 
-    def _reader_of_labels(self) -> SpanFinder:
-        return self._open.span_finder if self.builtin == "base" else super()._reader_of_labels()
-
-    def _notice(self, texts: list[str]) -> None:
-        self.script_notice(texts)
+    def is_ready(self, posts: Iterable[Any], **options: Any) -> bool:
+        """Whether these posts can be read without first loading another model."""
+        has_labels = self.options(**options).labels is not None
+        names = {self._other_name(post, has_labels or post.labels is not None) for post in map(as_post, posts)}
+        return names <= {None, *self._readers}
 
     def save_pretrained(self, save_directory: str | Path, **kwargs: Any) -> None:
         """Saves the model, the processor, the code and a card, with this pipeline's options as the defaults."""
@@ -122,7 +135,7 @@ class MnerPipeline(PortablePipeline):
             raise FileExistsError(f"{folder} is not empty; choose a new folder")
         with atomic(folder.resolve()) as draft:
             self.save_pretrained(draft)
-            for graph in self.graphs:
+            for graph in self.graphs.values():
                 (draft / "onnx").mkdir(exist_ok=True)
                 shutil.copy(graph.path, draft / "onnx")
 
@@ -142,7 +155,7 @@ class MnerPipeline(PortablePipeline):
             return upload(Path(folder), repo_id, private, token, revision, **commit)
 
 
-def load_pipeline(model: str = "base", images: bool = True, **options: Any) -> MnerPipeline:
+def load_pipeline(model: str = DEFAULT, images: bool = True, **options: Any) -> MnerPipeline:
     """`model` is a built-in model's name, a folder or a Hub id. Options that are None keep their defaults."""
     given = {name: value for name, value in options.items() if value is not None}
     return pipeline(TASK, model=resolve_model(model, images), pipeline_class=MnerPipeline, **given)

@@ -1,9 +1,9 @@
 """The `multimodal-ner` pipeline, as a checkpoint carries it."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +11,21 @@ import torch
 from transformers import Pipeline
 
 from ..modeling.configuration_mner import MAX_TYPES
-from ..modeling.grounders.grounder_base import Regions
 from ..modeling.modeling_mner import MnerModel
-from ..processing.boxes.box_finder import BoxFinder, Placed
-from ..processing.boxes.region_finder import PreparedImage, RegionFinder
+from ..perception.encoders import Encoders, torch_encoders
 from ..processing.call_options import CallOptions, check_takes_labels
-from ..processing.labels import Label, as_labels
+from ..processing.entities import box_keys
+from ..processing.labels import as_labels
 from ..processing.media.images import ImageError
-from ..processing.posts import Post, as_post
-from ..processing.processing_mner import MnerProcessor
-from ..processing.results import NO_GROUNDER, Entity, add_boxes, entities_of, finished, make_box_finder
-from ..processing.span_finder import SpanFinder
+from ..processing.media.post_pictures import OnImageError
+from ..processing.posts import Post, as_post, posts_of
+from ..processing.results import finished, spotted_names
+from .engine import Engine, Tagged
 from .given_entities import checked_entities, checked_names
+from .processing_mner import MnerProcessor
 
 logger = logging.getLogger(__name__)
-OnImageError = Callable[[int, ImageError], None]
-Pictures = dict[int, PreparedImage]  # of one post, by their place in it
-MAX_IMAGES = 20
+Found = list[dict[str, Any]]
 LOADING_OPTIONS = ("local_files_only", "num_workers")  # `pipeline` hands these on, and they need nothing here
 _MISSING: Any = object()
 
@@ -44,7 +42,9 @@ class PortablePipeline(Pipeline):
     _load_processor = True
     _load_tokenizer = _load_image_processor = _load_feature_extractor = _load_video_processor = False
 
-    def __init__(self, model: MnerModel, processor: MnerProcessor | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, model: MnerModel, processor: MnerProcessor | None = None, encoders: Encoders | None = None, **kwargs: Any
+    ) -> None:
         if processor is None:
             raise ValueError("the pipeline needs the model's MnerProcessor: pass processor=")
         if (len(processor.queries), processor.encoding) != (len(model.config.entity_types), model.config.encoding):
@@ -55,36 +55,14 @@ class PortablePipeline(Pipeline):
         kwargs = {name: value for name, value in kwargs.items() if name not in LOADING_OPTIONS}
         super().__init__(model.eval(), processor=processor, **kwargs)
         processor.follow(model.config)
-        self.span_finder = self._make_span_finder()
-        self.box_finder = make_box_finder(self.model, self.span_finder)
+        self.engine = self._make_engine(encoders)
         self.options()
 
-    def _make_span_finder(self) -> SpanFinder:
-        return SpanFinder(self.model, self.processor)
-
-    @property
-    def region_finder(self) -> RegionFinder | None:
-        return None if self.box_finder is None else self.box_finder.regions
-
-    @region_finder.setter
-    def region_finder(self, finder: RegionFinder) -> None:
-        boxes = self._boxes()
-        finder.reads_text, boxes.regions = boxes.regions.reads_text, finder
-
-    def _boxes(self) -> BoxFinder:
-        if self.box_finder is None:
-            raise ValueError(NO_GROUNDER)
-        return self.box_finder
+    def _make_engine(self, encoders: Encoders | None) -> Engine:
+        return Engine(self.model, self.processor, encoders or torch_encoders(self.model))
 
     def check_takes_labels(self) -> None:
         check_takes_labels(self.model.config)
-
-    def _reader_of_labels(self) -> SpanFinder:
-        self.check_takes_labels()
-        return self.span_finder
-
-    def _notice(self, texts: list[str]) -> None:
-        """A hook: these texts are about to be read."""
 
     def options(self, **given: Any) -> CallOptions:
         given = {name: value for name, value in given.items() if value is not None}
@@ -107,10 +85,7 @@ class PortablePipeline(Pipeline):
         if isinstance(inputs, str | bytes | Mapping) or not (
             isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
         ):
-            post = as_post(inputs)
-            if image is not None and post.image is not None:
-                raise ValueError("the image is given twice: in the post, and as image=")
-            return next(self._stream([post if image is None else replace(post, image=image)], chosen))
+            return next(self._stream(posts_of(as_post(inputs), image), chosen))
         if image is not None:
             raise ValueError('image= goes with one post; for several, give each as {"text": ..., "image": ...}')
         if hasattr(inputs, "iterrows"):
@@ -120,7 +95,7 @@ class PortablePipeline(Pipeline):
         results = self._stream(inputs, chosen)
         return list(results) if isinstance(inputs, list | tuple) else results
 
-    def _stream(self, inputs: Iterable[Any], options: CallOptions) -> Iterator[list[Entity]]:
+    def _stream(self, inputs: Iterable[Any], options: CallOptions) -> Iterator[Found]:
         def checked(number: int, given: Any) -> Post:
             try:
                 post = as_post(given)
@@ -133,76 +108,23 @@ class PortablePipeline(Pipeline):
 
         posts, done = (checked(number, given) for number, given in enumerate(inputs)), 0
         while chunk := list(islice(posts, options.chunk_size(self.model.config.fusion))):
-            yield from self.tag(chunk, options, report)
+            yield from (entities for entities, _ in self.tag(chunk, options, report))
             done += len(chunk)
 
-    def _pictures(self, posts: Sequence[Post], on_error: OnImageError) -> Iterator[tuple[int, Pictures]]:
-        sources = []
-        for number, post in enumerate(posts):
-            if post.images and self.region_finder is None:
-                on_error(number, ImageError(NO_GROUNDER))
-            elif len(post.images) > MAX_IMAGES:
-                on_error(number, ImageError(f"it has {len(post.images)} images, and the limit is {MAX_IMAGES}"))
-            else:
-                sources += [(number, at, image) for at, image in enumerate(post.images) if image is not None]
-        if not sources:
-            return
-        pending = zip(sources, self._boxes().regions.prepare_ahead(image for *_, image in sources), strict=True)
-        for number, own in groupby(pending, lambda item: item[0][0]):
-            pictures = {}
-            for (_, at, _), future in own:
-                try:
-                    pictures[at] = future.result()
-                except ImageError as error:
-                    on_error(number, error)
-            if pictures:
-                yield number, pictures
+    def tag(
+        self, posts: Sequence[Post], options: CallOptions, on_image_error: OnImageError, watch: Sequence[str] = ()
+    ) -> list[tuple[Found, Found]]:
+        """One chunk: each post's entities, and the names of `watch` that it shows, from one look at each picture."""
+        listed = checked_names(watch)
+        tagged = self.engine.tag(posts, options, on_image_error, list(dict.fromkeys(listed.values())))
+        return [(finished(one.post.text, one.entities, options), spotted_names(one.spotted, listed)) for one in tagged]
 
-    def _read(
-        self, posts: Sequence[Post], options: CallOptions, regions: Sequence[Regions | None] | None
-    ) -> list[tuple[list[Entity], Sequence[Label]]]:
-        """Each post's entities without boxes, and the types that it was asked for."""
-        groups: dict[tuple[Label, ...] | None, list[int]] = {}
-        for number, post in enumerate(posts):
-            groups.setdefault(options.labels if post.labels is None else as_labels(post.labels), []).append(number)
-        results: dict[int, tuple[list[Entity], Sequence[Label]]] = {}
-        for labels, numbers in groups.items():
-            finder = self._reader_of_labels() if labels else self.span_finder
-            types = labels or self.processor.types_of(self.model.config)
-            spans = finder(
-                [posts[number] for number in numbers],
-                options.threshold if "threshold" in options.given else finder.model.config.threshold,
-                options.nested,
-                options.handles,
-                options.batch_size,
-                regions and [regions[number] for number in numbers],
-                [label.query for label in labels] if labels else None,
-                options.retweets,
-            )
-            results |= {n: (entities_of(posts[n], own, types), types) for n, own in zip(numbers, spans, strict=True)}
-        return [results[number] for number in range(len(posts))]
+    def _place(self, one: Tagged, options: CallOptions, watch: Iterable[str] = ()) -> Tagged:
+        pictures = self.engine.pictures([one.post], lambda _, error: _report(error, options))
+        self.engine.place([one], pictures, options.box_threshold, list(dict.fromkeys(watch)))
+        return one
 
-    @torch.inference_mode()
-    def tag(self, posts: Sequence[Post], options: CallOptions, on_image_error: OnImageError) -> list[list[Entity]]:
-        """One chunk. If `on_image_error` returns, that post is read without that image."""
-        config, regions = self.model.config, None
-        images: Iterable[tuple[int, Pictures]] = self._pictures(posts, on_image_error)
-        if config.fusion and (images := list(images)):
-            finder = self._boxes().regions
-            prompts = finder.embed(self.processor.visual_prompts)
-            found = {number: finder.regions(own[min(own)], prompts, config.num_regions) for number, own in images}
-            regions = [found.get(number) for number in range(len(posts))]
-        self._notice([post.text for post in posts])
-        read = self._read(posts, options, regions)
-        for number, pictures in images:
-            add_boxes(self._boxes(), posts[number].text, *read[number], pictures, options.box_threshold)
-        return [finished(post.text, entities, options) for post, (entities, _) in zip(posts, read, strict=True)]
-
-    def _pictures_of(self, image: Any, options: CallOptions) -> Pictures:
-        return dict(self._pictures([Post("", image)], lambda _, error: _report(error, options))).get(0, {})
-
-    @torch.inference_mode()
-    def link(self, text: str, entities: Iterable[Mapping[str, Any]], image: Any = None, **options: Any) -> list[Entity]:
+    def link(self, text: str, entities: Iterable[Mapping[str, Any]], image: Any = None, **options: Any) -> Found:
         """Boxes for entities that any tagger found: copies of the same dicts, with the box keys.
 
         Args:
@@ -212,16 +134,13 @@ class PortablePipeline(Pipeline):
             options: `box_threshold`, `offsets` and `on_image_error` apply.
         """
         chosen, text, given = self.options(**options), as_post(text).text, list(entities)
-        found = checked_entities(text, given, chosen.offsets)
-        if pictures := self._pictures_of(image, chosen):
-            types = chosen.labels or self.processor.types_of(self.model.config)
-            add_boxes(self._boxes(), text, found, types, pictures, chosen.box_threshold)
+        types = chosen.labels or self.processor.types_of(self.model.config)
+        found = self._place(Tagged(Post(text, image), types, checked_entities(text, given, chosen.offsets)), chosen)
         return [
-            {**own, **{key: boxed.get(key) for key in Placed._fields}} for own, boxed in zip(given, found, strict=True)
+            {"source": "text", **own} | box_keys(one.sightings) for own, one in zip(given, found.entities, strict=True)
         ]
 
-    @torch.inference_mode()
-    def spot(self, image: Any, names: str | Iterable[str], **options: Any) -> list[dict[str, Any]]:
+    def spot(self, image: Any, names: str | Iterable[str], **options: Any) -> Found:
         """The brands, products and landmarks of a watch list that are shown, the surest first. A person is found
         only by a written name.
 
@@ -231,26 +150,19 @@ class PortablePipeline(Pipeline):
             options: `box_threshold` and `on_image_error` apply.
         """
         chosen, listed = self.options(**options), checked_names(names)
-        pictures = self._pictures_of(image, chosen)
-        placed = self._boxes().spot([*listed.values()], [*pictures.values()], chosen.box_threshold)
-        seen = [
-            {"name": name} | place._replace(image_index=list(pictures)[place.image_index])._asdict()
-            for name, place in zip(listed, placed, strict=True)
-            if place.image_index is not None
-        ]
-        return sorted(seen, key=lambda found: -found["box_score"])
+        return spotted_names(self._place(Tagged(Post("", image)), chosen, listed.values()).spotted, listed)
 
     @torch.inference_mode()
     def ground(self, image: Any, phrases: str | Sequence[str], top_k: int | None = None) -> list[Any]:
         """For each phrase its best regions first, as {"box", "score"}. One phrase gives one such list."""
-        finder = self._boxes().regions
+        eyes = self.engine.eyes
         listed = [phrases] if isinstance(phrases, str) else list(phrases)
         if odd := [phrase for phrase in listed if not isinstance(phrase, str) or not phrase.strip()]:
             raise ValueError(f"a phrase must be text that is not empty, got {odd[0]!r}")
         if top_k is not None and top_k < 1:
             raise ValueError(f"top_k must be at least 1, got {top_k}")
-        prepared, k = finder.prepare(image), top_k or self.model.config.num_regions
-        found = finder.ground(prepared, finder.embed(listed), k) if listed else []
+        [shown], k = eyes.perceive([eyes.prepare(image)]), top_k or self.model.config.num_regions
+        found = eyes.ground(shown, eyes.phrases(listed), k) if listed else []
         return found[0] if isinstance(phrases, str) else found
 
     def save_pretrained(self, save_directory: str | Path, **kwargs: Any) -> None:
@@ -282,8 +194,8 @@ class PortablePipeline(Pipeline):
     def preprocess(self, inputs: Any) -> Post:
         return as_post(inputs)
 
-    def _forward(self, post: Post, **options: Any) -> list[Entity]:
+    def _forward(self, post: Post, **options: Any) -> Found:
         return self(post, **options)
 
-    def postprocess(self, entities: list[Entity]) -> list[Entity]:
+    def postprocess(self, entities: Found) -> Found:
         return entities

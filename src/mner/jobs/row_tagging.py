@@ -112,16 +112,5 @@ def tag_chunk(ner: PortablePipeline, tasks: list[Task], watch: Sequence[str] = (
     def note(at: int, error: ImageError) -> None:
         errors[at] = str(error)
 
-    def spot(at: int) -> list[dict[str, Any]]:
-        images = tasks[at].post.images
-        if len(images) <= (errors[at] is not None):  # it has none, or its only one has failed
-            return []
-        try:
-            return ner.spot(images, list(watch), on_image_error="skip" if errors[at] else "raise")
-        except ImageError as error:
-            note(at, error)
-            return []
-
-    found = ner.tag([task.post for task in tasks], ner.options(), note)
-    spotted = [{"spotted": spot(at)} if watch else {} for at in range(len(tasks))]
-    return [{"entities": one, "error": error} | seen for one, error, seen in zip(found, errors, spotted, strict=True)]
+    found = zip(ner.tag([task.post for task in tasks], ner.options(), note, watch), errors, strict=True)
+    return [{"entities": own, "error": error} | ({"spotted": seen} if watch else {}) for (own, seen), error in found]

@@ -1,6 +1,5 @@
 # MRC-MNER with fusion on Flickr30K Entities captions: typed phrases with their boxes.
 corpus: flickr30k_entities
-hide_person_names: false  # its people are described, as in "a man in a red hat", and not named
 encoder: sentence-transformers/all-MiniLM-L6-v2
 grounder: builtin
 image_size: 576

@@ -1,9 +1,7 @@
-# The built-in linker. data_dir holds posts, twitter_gmner, twitter2015 and twitter2017.
+# The built-in linker. data_dir holds posts and logos10.
 task: linking
-corpus: posts
-prior_corpus: [twitter_gmner]
-keep_out: [twitter2015, twitter2017, posts]
+corpus: [posts, logos10]
+dev_corpus: [posts]
 init_from: base
 grounder: builtin
 linker: new
-box_threshold: 0.3  # box F1 on posts/dev is flat from 0.25 to 0.4, and logos27/dev favours the lower end

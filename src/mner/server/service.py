@@ -68,7 +68,7 @@ class Service:
         key = (
             json.dumps(options) if is_ready else None
         )  # a shared call that fails is made again, and so is its download
-        job = Job(lambda posts: self.ner.tag(posts, chosen, on_image_error), turn, key, weight)
+        job = Job(lambda posts: [own for own, _ in self.ner.tag(posts, chosen, on_image_error)], turn, key, weight)
         return await self._run(self.light if is_light and is_ready else self.heavy, job, f"post {first}: ")
 
     async def entities(self, body: EntitiesBody) -> list[Any]:

@@ -16,6 +16,7 @@ from transformers import PreTrainedConfig, TrainingArguments
 
 from ..data.corpora.conventions import Marks, marks_of
 from ..data.text_files import read_lines
+from ..hub.migrations import migrate_recipe
 from ..modeling.configuration_mner import MnerConfig
 
 logger = logging.getLogger(__name__)
@@ -64,7 +65,6 @@ class RunSettings:
 
     linker: str | None = None
     matcher: str = "google/siglip-base-patch16-224"
-    prior_corpus: list[str] = field(default_factory=list)
     cues: list[str] | None = None
 
     grounder: str | None = None
@@ -78,13 +78,22 @@ class RunSettings:
     phrases_per_image: PositiveInt | None = None
     augment: bool = True
     cache_dir: str | None = None
+    picture_backend: str = "torch"
 
 
 def _hints(cls: Any) -> dict[str, Any]:
     return {item.name: item.type for item in fields(cls) if item.init}
 
 
-_DERIVED = ("encoder_config", "grounder_config", "linker_config", "region_size", "provenance", "format_version")
+_DERIVED = (
+    "encoder_config",
+    "grounder_config",
+    "linker_config",
+    "region_size",
+    "provenance",
+    "format_version",
+    "other_readers",
+)
 SECTIONS = {
     "run": _hints(RunSettings),
     "model": {
@@ -212,7 +221,7 @@ def _checked(name: str, value: Any, origin: str) -> Any:
 
 def load_recipe(name: str | Path, overrides: Mapping[str, Any] | None = None) -> Recipe:
     path, overrides = recipe_path(name), dict(overrides or {})
-    settings = _read_yaml(path) | overrides
+    settings = migrate_recipe(_read_yaml(path) | overrides)
     given = {key: _checked(key, settings[key], "the flags" if key in overrides else str(path)) for key in settings}
     run, model, trainer = ({key: given[key] for key in given if key in hints} for hints in SECTIONS.values())
     return Recipe(path.stem, RunSettings(**run), model, trainer, given)

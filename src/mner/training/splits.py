@@ -125,7 +125,7 @@ def make_splits(recipe: Recipe, corpora: list[Corpus], kept_types: Sequence[str]
                 "Mend the label, or list it in entity_types"
             )
     # Where the image decides the labels, the same words with another image are another post.
-    by_image = bool(recipe.model.get("fusion") or run.task == "linking") and recipe.corpora == ["own"]
+    by_image = run.task == "linking" or (bool(recipe.model.get("fusion")) and recipe.corpora == ["own"])
     held_out = barred_posts(recipe, corpora, lambda row: identity_of(row, by_image))
     splits = Splits({}, {}, names)
     for name, (train, dev) in parts.items():

@@ -10,9 +10,13 @@ import torch
 from peft.helpers import disable_input_dtype_casting
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from transformers import Trainer
+from transformers import Trainer, TrainingArguments
 
 logger = logging.getLogger(__name__)
+
+
+def precision_of(args: TrainingArguments) -> torch.dtype | None:
+    return torch.bfloat16 if args.bf16 else torch.float16 if args.fp16 else None
 
 
 def curves_of(history: list[dict[str, Any]]) -> dict[str, list[list[float]]]:

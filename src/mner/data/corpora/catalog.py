@@ -18,6 +18,7 @@ from .builder import EXPORT_SUFFIXES, SPLIT_NAMES, CorpusBuilder, content_hash, 
 from .conll import ConllBuilder
 from .flickr import FlickrCaptionsBuilder, FlickrPhrasesBuilder
 from .gmner import GmnerBuilder
+from .labelled_tweets import LabelledTweetsBuilder
 from .records import RecordsBuilder, fitted, record_features, rows_from_records
 from .rows import PHRASE_FEATURES, POST_FEATURES, Row, trimmed
 from .table_records import is_table
@@ -50,12 +51,15 @@ BUILDERS: dict[str, Callable[..., CorpusBuilder]] = {
     "flickr30k_entities": FlickrCaptionsBuilder,
     "flickr30k_phrases": FlickrPhrasesBuilder,
     "posts": OwnDataBuilder,
+    "logos10": OwnDataBuilder,
     "logos27": OwnDataBuilder,
     **{name: partial(TokenBuilder, scheme=name) for name in SCHEMES},
     "topics": lambda _, *others, **options: TopicsBuilder(TOPICS_FOLDER, *others, **options),
+    "tweets_labelled": LabelledTweetsBuilder,
     "own": OwnDataBuilder,
 }
-FOLDER_NAMES = {"flickr30k_phrases": "flickr30k_entities"} | {name: scheme.folder for name, scheme in SCHEMES.items()}
+FOLDER_NAMES = {"flickr30k_phrases": "flickr30k_entities", "tweets_labelled": SCHEMES["tweets_unlabelled"].folder}
+FOLDER_NAMES |= {name: scheme.folder for name, scheme in SCHEMES.items()}
 
 
 @dataclass

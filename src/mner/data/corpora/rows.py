@@ -24,6 +24,8 @@ POST_FEATURES = Features(
 VISIBILITY_FEATURES = Features(
     POST_FEATURES, group=Value("string"), entities=List(_ENTITY | {"visible": Value("bool"), "cue": Value("string")})
 )
+# The names that only the picture shows; null where a post does not say.
+VISIBILITY_FEATURES["unmentioned"] = List({**dict.fromkeys(("word", "type", "cue"), Value("string")), "boxes": _BOXES})
 # For corpora that mark only some types. Of the others a post says nothing; null means that it marks all.
 MARKED_FEATURES = Features(POST_FEATURES, marked_types=List(Value("string")))
 PHRASE_FEATURES = Features(

@@ -13,7 +13,7 @@ from torchvision import tv_tensors
 from torchvision.transforms import v2
 
 from ...data.corpora.rows import Row
-from ...processing.boxes.region_finder import RegionFinder
+from ...perception.perceiver import Perceiver
 from ...processing.media.pixels import to_pixel_values
 
 SIDE_WORDS = re.compile(r"\b(left|right)\b", re.IGNORECASE)
@@ -37,7 +37,7 @@ def augment(square: Image.Image, boxes: Tensor, fill: Sequence[float], may_flip:
 class GrounderCollator:
     """`frozen_images` takes cached feature maps in place of pixels, which rules augmentation out."""
 
-    finder: RegionFinder
+    eyes: Perceiver
     embedded: dict[str, Tensor]
     frozen_images: bool
     augments: bool
@@ -48,17 +48,19 @@ class GrounderCollator:
         return [distinct[at] for at in torch.randperm(len(distinct))[: self.phrases_per_image].tolist()]
 
     def __call__(self, rows: Sequence[Row]) -> dict[str, Any]:
-        config = self.finder.grounder.config
+        config = self.eyes.grounder.config
         images, phrases, owners, gold = [], [], [], []
         for number, row in enumerate(rows):
-            prepared, items = self.finder.prepare(row["image"]), self._phrases(row)
+            prepared, items = self.eyes.prepare(row["image"]), self._phrases(row)
             boxes = prepared.frame.to_square(torch.tensor([box for item in items for box in item["boxes"]])).clamp(0, 1)
             square = prepared.square
             if self.augments and not self.frozen_images:
                 may_flip = not any(SIDE_WORDS.search(item["phrase"]) for item in items)
                 square, boxes = augment(square, boxes, config.pixel_mean, may_flip)
             images.append(
-                self.finder.maps(prepared)[0][0].cpu() if self.frozen_images else to_pixel_values(square, config)
+                self.eyes.perceive([prepared])[0].maps[0][0].cpu()
+                if self.frozen_images
+                else to_pixel_values(square, config)
             )
             phrases += [self.embedded[item["phrase"]] for item in items]
             owners += [number] * len(items)

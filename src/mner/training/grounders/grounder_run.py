@@ -7,16 +7,17 @@ from accelerate.utils import gather_object
 from transformers import TrainingArguments, set_seed
 
 from ...data.corpora.catalog import Corpus
-from ...data.row_images import prepare_rows
+from ...data.row_images import perceive_rows
 from ...evaluation.grounder_scoring import RECALL_AT, embed_phrases, ground_rows, phrase_rows, score_grounded
+from ...inference.backends.disk_cache import cached
 from ...modeling.grounders.grounder_base import Grounder
 from ...modeling.grounders.grounder_owlvit import OwlViTGrounder
-from ...processing.boxes.region_finder import RegionFinder
+from ...perception.encoders import torch_encoders
+from ...perception.perceiver import Perceiver
 from ..provenance import describe_run, finish_run
 from ..recipe import Recipe
-from ..region_cache import CachingRegionFinder, precision_of
 from ..splits import at_most, train_and_dev
-from ..trainer import BaseTrainer
+from ..trainer import BaseTrainer, precision_of
 from .grounder_batches import GrounderCollator
 from .loading import load_grounder
 
@@ -25,8 +26,8 @@ class GrounderTrainer(BaseTrainer):
     PRETRAINED_PART = "backbone"
 
     def dev_metrics(self, model: Grounder) -> dict[str, float]:
-        finder, embedded = self.data_collator.finder, self.data_collator.embedded
-        items = gather_object(ground_rows(finder, self.shard_of_this_process(self.eval_dataset), embedded, RECALL_AT))
+        eyes, embedded = self.data_collator.eyes, self.data_collator.embedded
+        items = gather_object(ground_rows(eyes, self.shard_of_this_process(self.eval_dataset), embedded, RECALL_AT))
         return score_grounded(items, RECALL_AT)
 
 
@@ -44,19 +45,18 @@ def train_grounder(recipe: Recipe, corpora: list[Corpus], args: TrainingArgument
     frozen = ("phrase_encoder.", "crop_backbone.", *(["backbone."] if args.learning_rate == 0 else []))
     for name, weight in grounder.named_parameters():
         weight.requires_grad_(name.startswith(grounder.HEADS) if heads_only else not name.startswith(frozen))
-    finder = RegionFinder(grounder, tokenizer)
-    if heads_only:
-        finder = CachingRegionFinder(grounder, tokenizer, run.cache_dir, precision_of(args))
+    encoders = torch_encoders(grounder, precision_of(args) if heads_only else None)
+    eyes = Perceiver(grounder, tokenizer, cached(encoders, grounder, run.cache_dir) if heads_only else encoders)
     with torch.no_grad():
         # Every image is opened before training starts, so a broken one stops the run at once.
-        for _, prepared in prepare_rows(finder, (train + dev)[args.process_index :: args.world_size], "Reading images"):
+        for _, shown in perceive_rows(eyes, (train + dev)[args.process_index :: args.world_size], "Reading images"):
             if heads_only:
-                finder.maps(prepared)
+                shown.batch.maps()
     trainer = GrounderTrainer(
         model=grounder,
         args=args,
         data_collator=GrounderCollator(
-            finder, embed_phrases(finder, train + dev), heads_only, run.augment, run.phrases_per_image
+            eyes, embed_phrases(eyes, train + dev), heads_only, run.augment, run.phrases_per_image
         ),
         train_dataset=train,
         eval_dataset=dev,
@@ -64,7 +64,8 @@ def train_grounder(recipe: Recipe, corpora: list[Corpus], args: TrainingArgument
     )
     trainer.accelerator.wait_for_everyone()
     earlier = grounder.config.provenance
-    record = describe_run(recipe, trainer.fit(), {corpora[0].name: (corpora[0].data_hash, len(train))}, earlier)
+    fitted = trainer.fit("accuracy" if recipe.wants_best and "dev" in earlier else None)
+    record = describe_run(recipe, fitted, {corpora[0].name: (corpora[0].data_hash, len(train))}, earlier)
     grounder.config.provenance = record
     if trainer.is_world_process_zero():
         grounder.save_pretrained(args.output_dir)

@@ -11,7 +11,7 @@ from ...modeling.grounders.grounder_configs import OneStageGrounderConfig, OwlVi
 from ...modeling.grounders.grounder_one_stage import OneStageGrounder, timm_model
 from ...modeling.grounders.grounder_owlvit import OwlViTGrounder
 from ...modeling.modeling_mner import GROUNDERS, MnerModel
-from ...processing.processing_mner import MnerProcessor, load_tokenizer
+from ...processing.preprocessor import Preprocessor, load_tokenizer
 from ..recipe import RunSettings
 
 
@@ -49,7 +49,7 @@ def load_trained(name: str) -> tuple[Grounder, PreTrainedTokenizerBase]:
         raise ValueError(f"{name} holds no mner grounder")
     model = MnerModel.from_pretrained(folder, dtype=torch.float32)
     assert model.grounder is not None
-    return model.grounder, MnerProcessor.from_pretrained(folder).grounder_tokenizer
+    return model.grounder, Preprocessor.from_pretrained(folder).grounder_tokenizer
 
 
 def apply_settings(grounder: Grounder, run: RunSettings) -> None:

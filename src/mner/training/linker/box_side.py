@@ -1,38 +1,44 @@
 """The boxes of a run: its grounder and linker, fitting the linker, and the box threshold."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import logging
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any
 
-from transformers import TrainingArguments
+from transformers import PreTrainedTokenizerBase, TrainingArguments
 
-from ...data.corpora.catalog import load_corpus
 from ...data.corpora.rows import Row
 from ...data.row_images import has_image
 from ...evaluation.box_metrics import best_box_f1_threshold, box_scores
 from ...evaluation.grounded_metrics import best_box_threshold, without_boxes_below
 from ...evaluation.hardware import rounded
 from ...evaluation.scoring import has_boxes, predict_rows
+from ...inference.backends.disk_cache import cached
+from ...inference.engine import Engine
+from ...inference.installed_pipeline import encoders_on
 from ...inference.pipeline_mner import PortablePipeline
+from ...inference.processing_mner import MnerProcessor
+from ...modeling.grounders.grounder_base import Grounder, Regions
 from ...modeling.modeling_mner import MnerModel
-from ...processing.boxes.cue_box_finder import CueBoxFinder
-from ...processing.processing_mner import MnerProcessor
+from ...perception.encoders import Encoders, torch_encoders
 from ..grounders.loading import apply_settings, load_grounder
+from ..readers.reader_images import cache_regions
 from ..recipe import Recipe
-from ..region_cache import CachingRegionFinder, precision_of
-from ..splits import barred_posts, identity_of, is_too_small
-from .evidence_cache import with_cache
+from ..splits import is_too_small
+from ..trainer import precision_of
 from .linker_fitting import fit_linker
 from .linker_loading import LinkerParts, load_linker
 
-LINKER_THRESHOLD = 0.3
+logger = logging.getLogger(__name__)
 
 
 @dataclass
 class BoxSide:
     recipe: Recipe
     args: TrainingArguments
-    regions: CachingRegionFinder
+    grounder: Grounder
+    tokenizer: PreTrainedTokenizerBase
     linker: LinkerParts | None
 
     @classmethod
@@ -47,22 +53,40 @@ class BoxSide:
             grounder, tokenizer = start[0].grounder, start[1].grounder_tokenizer
             apply_settings(grounder, run)
         linker = load_linker(run, start, grounder)
-        if grounder is None:
-            return None
-        regions = CachingRegionFinder(grounder.eval().to(args.device), tokenizer, run.cache_dir, precision_of(args))
-        regions.reads_text = linker is not None
-        return cls(recipe, args, regions, linker)
+        return grounder and cls(recipe, args, grounder.eval().to(args.device), tokenizer, linker)
 
-    def _fit(self, finder: CueBoxFinder, prompts: dict[str, str], rows: list[Row], data: dict[str, Any]) -> None:
-        run, texts = self.recipe.run, list[Row]()
-        corpora = [load_corpus(name, str(run.data_dir)) for name in run.prior_corpus]
-        barred = set().union(*barred_posts(self.recipe, corpora).values())
-        for corpus in corpora:
-            kept = [row for row in corpus.rows("train") if identity_of(row) not in barred]
-            texts, data = texts + kept, data | {corpus.name: {"hash": corpus.data_hash, "train_posts": len(kept)}}
-        fit_linker(finder, rows, texts, prompts, run.linker == "new", self.args.seed)
-        earlier = finder.linker.config.provenance
-        finder.linker.config.provenance = earlier | {"data": earlier.get("data", {}) | data, "seed": self.args.seed}
+    def _attach(self, model: MnerModel, processor: MnerProcessor) -> Encoders:
+        model.set_grounder(self.grounder)
+        processor.set_grounder_tokenizer(self.tokenizer)
+        model.set_linker(self.linker and self.linker[0].to(self.args.device))
+        processor.set_matcher_tokenizer(self.linker and self.linker[1])
+        encoders, _ = encoders_on(self.recipe.run.picture_backend, model, processor, precision_of(self.args))
+        return replace(cached(encoders, model, self.recipe.run.cache_dir), text=torch_encoders(model).text)
+
+    def regions(
+        self, model: MnerModel, processor: MnerProcessor, rows: Sequence[Row]
+    ) -> Callable[[Row], Regions | None]:
+        """For a reader to fuse. It trains without the image parts, so the model does not keep them."""
+        eyes = Engine(model.to(self.args.device), processor, self._attach(model, processor)).eyes
+        prompts, k = processor.visual_prompts, model.config.num_regions
+        found = cache_regions(eyes, rows, prompts, k, self.recipe.run.cache_dir, self.args)
+        model.set_grounder(None), model.set_linker(None)  # type: ignore[func-returns-value]
+        return found
+
+    def _on_dev(self, ner: PortablePipeline, dev: Sequence[Row], **options: Any) -> list[list[Row]]:
+        return predict_rows(ner, dev, **options, **self.recipe.marks(self.recipe.corpora[0]).options())
+
+    def _fit(self, ner: PortablePipeline, train: Sequence[Row], dev: Sequence[Row]) -> None:
+        """A linker that was already trained stays as it is, if that is better on dev."""
+        is_new, scorer = self.recipe.run.linker == "new", deepcopy(ner.model.linker.scorer)
+        rivals_start = self.recipe.wants_best and not is_new and has_boxes(dev)
+        before = box_scores(dev, self._on_dev(ner, dev))["f1"] if rivals_start else 0
+        fit_linker(ner.engine, train, is_new, self.args.seed)
+        if rivals_start:
+            after = box_scores(dev, self._on_dev(ner, dev))["f1"]
+            kept = "; the starting linker is kept" * (before > after)
+            logger.warning(f"Box F1 on dev is {after:.1f} after fitting, and was {before:.1f}{kept}")
+            ner.model.linker.scorer = scorer if kept else ner.model.linker.scorer
 
     def join(
         self, model: MnerModel, processor: MnerProcessor, train: Sequence[Row], dev: Sequence[Row], data: dict[str, Any]
@@ -71,33 +95,29 @@ class BoxSide:
 
         Returns the dev figures. `data` describes the training corpora.
         """
-        model.set_grounder(self.regions.grounder)
-        processor.set_grounder_tokenizer(self.regions.tokenizer)
-        model.set_linker(self.linker and self.linker[0].to(model.device))
-        processor.set_matcher_tokenizer(self.linker and self.linker[1])
-        if self.recipe.run.linker not in (None, "none") and "box_threshold" not in self.recipe.model:
-            model.config.box_threshold = LINKER_THRESHOLD  # the one that it had was for another kind of score
-        ner = PortablePipeline(model, processor, device=model.device)
-        assert ner.box_finder is not None
-        ner.box_finder, self.regions.keep_maps = with_cache(ner.box_finder, self.regions), True
+        run, encoders = self.recipe.run, self._attach(model, processor)
+        ner = PortablePipeline(model, processor, encoders=encoders, device=model.device)
         train, dev = ([row for row in rows if has_image(row)] for rows in (train, dev))
-        if isinstance(ner.box_finder, CueBoxFinder) and has_boxes(train):
-            self._fit(
-                ner.box_finder, dict(zip(model.config.entity_types, processor.visual_prompts, strict=True)), train, data
-            )
-        elif self.recipe.run.linker == "new":
-            raise ValueError("a new linker needs training posts with images and boxes")
+        if self.linker is not None:
+            own = self.linker[0].config
+            if (run.linker or run.grounder) and "box_threshold" not in self.recipe.model:
+                model.config.box_threshold = own.box_threshold  # the one that it had was for another kind of score
+            if has_boxes(train):
+                self._fit(ner, train, dev)
+                own.provenance |= {"data": own.provenance.get("data", {}) | data, "seed": self.args.seed}
+            elif run.linker == "new":
+                raise ValueError("a new linker needs training posts with images and boxes")
         tunes, config = self.recipe.run.tune_thresholds and "box_threshold" not in self.recipe.model, model.config
         if not has_boxes(dev) or (self.linker is None and not tunes):
             return {}
-        found = predict_rows(ner, dev, box_threshold=0)
+        found = self._on_dev(ner, dev, box_threshold=0)
         if self.linker is None:
             config.box_threshold, f1 = best_box_threshold(found, [row["entities"] for row in dev])
             return {"box_threshold": config.box_threshold, "gmner_f1": f1}
         boxed = sum(bool(entity["boxes"]) for row in dev for entity in row["entities"])
         if tunes and not is_too_small(boxed, "boxed entities", "box_threshold", config.box_threshold):
             config.box_threshold = best_box_f1_threshold(dev, found)
-        threshold = config.box_threshold
+        threshold = self.linker[0].config.box_threshold = config.box_threshold
         scores = box_scores(dev, without_boxes_below(found, threshold))
         return rounded(
             {"box_threshold": threshold} | {f"box_{key}": scores[key] for key in ("precision", "recall", "f1")}

@@ -1,4 +1,4 @@
-"""Fits a linker on boxed posts: the prior, then the network over the evidence."""
+"""Fits a linker on boxed posts: for a new one its tuner, and then the network over the evidence."""
 
 import random
 from collections.abc import Sequence
@@ -7,15 +7,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ...data.corpora.rows import Row, is_visible
-from ...data.row_images import prepare_rows
+from ...data.corpora.rows import Row
+from ...inference.engine import Engine
+from ...linking.cue_linker import CueLinker
+from ...linking.cues.cue_looks import caption_of
 from ...modeling.linker.modeling_linker import EvidenceScorer, Linker
-from ...processing.boxes.cue_box_finder import CueBoxFinder
-from ...processing.cues.looks import caption_of
-from ...processing.cues.visibility import Terms, prior_terms
-from .linker_examples import Example, close_up, examples_of, mentions_of, questions_of
-from .prior_fitting import FOLDS, fit_prior, fit_priors
+from ...modeling.linker.region_tuner import RegionTuner
+from .linker_examples import Question, examples_of, lessons_of, questions_of
+from .tuner_fitting import fit_tuner, regions_of
 
+FOLDS = 3
 STEPS, BATCH_SIZE, LEARNING_RATE, DROPOUT = 1000, 384, 0.01, 0.1
 PENALTY = 50.0  # on the squared change of the weights, against the summed loss: few posts move a linker little
 POSITIVE_SHARE = 0.25  # of a batch; the loss is weighted back, so scores stay calibrated
@@ -29,11 +30,8 @@ def _new_scorer(linker: Linker, table: Tensor) -> EvidenceScorer:
 
 
 @torch.enable_grad()
-def fit_scorer(linker: Linker, examples: Sequence[Example], is_new: bool) -> None:
-    if is_new:
-        linker.config.features = sorted({name for example in examples for name in example.evidence})
-    table = torch.tensor([[example.evidence.get(name, 0.0) for name in linker.config.features] for example in examples])
-    target, weights = torch.tensor([(float(example.is_right), example.weight) for example in examples]).T
+def fit_scorer(linker: Linker, examples: Tensor, is_new: bool) -> None:
+    target, weights, table = examples[:, 0], examples[:, 1], examples[:, 2:]
     scorer = _new_scorer(linker, table) if is_new else linker.scorer.cpu()
     trained = [scorer.hidden.weight, scorer.hidden.bias, scorer.output.weight, scorer.output.bias]
     anchors = [(weight, weight.detach().clone() * (not is_new)) for weight in trained[:: 1 + is_new]]
@@ -53,46 +51,43 @@ def fit_scorer(linker: Linker, examples: Sequence[Example], is_new: bool) -> Non
     linker.scorer = scorer.to(linker.device)
 
 
+def _new_tuners(engine: Engine, linker: Linker, rows: Sequence[Row], asked: list[list[Question]]) -> list[RegionTuner]:
+    """For post i, at i % FOLDS, one that has not seen it; and last, the one of all posts.
+
+    The network learns how far to trust a tuner from the former, since the latter knows its posts' answers.
+    """
+    linker.tuner = None
+    pictures = [
+        (lesson.number % FOLDS, regions_of(lesson)) for lesson in lessons_of(engine, rows, asked, "Finding regions")
+    ]
+    return [
+        fit_tuner([one for own, one in pictures if own != fold], linker.config).to(linker.device)
+        for fold in range(FOLDS + 1)
+    ]
+
+
 @torch.no_grad()
-def fit_linker(
-    finder: CueBoxFinder,
-    rows: Sequence[Row],
-    text_rows: Sequence[Row],
-    prompts: dict[str, str],
-    is_new: bool,
-    seed: int,
-) -> None:
-    """`rows` have images and boxes. `text_rows` only say which entities are visible, and teach the prior."""
-    linker, chance, rows = finder.linker, random.Random(seed), [row for row in rows if row["entities"]]
+def fit_linker(engine: Engine, rows: Sequence[Row], is_new: bool, seed: int) -> None:
+    """`rows` have images and boxes."""
+    assert isinstance(finder := engine.linker, CueLinker)
+    linker, chance = finder.linker, random.Random(seed)
     torch.manual_seed(seed)
-
-    def labelled(row: Row) -> list[tuple[Terms, bool]]:
-        terms = prior_terms(row["text"], mentions_of(row, finder, prompts), linker.config.prior_size)
-        told = zip(terms, map(is_visible, row["entities"]), strict=True)
-        return [(own, visible) for own, visible in told if visible is not None]
-
-    prior = linker.prior.weight[:, 0].float().cpu()
-    priors = [prior] * FOLDS
-    if "prior" in finder.cues:
-        pairs = [pair for row in text_rows for pair in labelled(row)]
-        prior = fit_prior([terms for terms, _ in pairs], [visible for _, visible in pairs], prior)
-        prior, priors = fit_priors(list(map(labelled, rows)), prior)
-    asked = [questions_of(row, mentions_of(row, finder, prompts), priors[at % FOLDS]) for at, row in enumerate(rows)]
-    things = [question.subject for own in asked for question in own if not question.subject.is_person]
-    if things and "looks" in finder.cues:
+    rows = [row for row in rows if row["entities"] or row.get("unmentioned")]
+    asked = [questions_of(row, engine) for row in rows]
+    things = [one.subject for own in asked for one in own if one.subject.has_looks]
+    if things and "looks" in linker.config.cues:
         finder.looks.names(sorted(set(map(caption_of, things))))  # in full batches
         if is_new:
             drawn = chance.choices(things, k=linker.config.cohort_size)
             linker.cohort.weight.copy_(finder.looks.names(list(map(caption_of, drawn))))
-    finder.phrases([subject.name for subject in things] or ["a"])
-    examples = list[Example]()
-    for (row, prepared), own in zip(prepare_rows(finder.regions, rows, "Gathering evidence"), asked, strict=True):
-        examples += examples_of(finder, prepared, row["text"], own, things, chance)
-        if closer := close_up(prepared, own, random.Random(row["text"])):
-            examples += examples_of(finder, finder.regions.prepare(closer[0]), row["text"], closer[1], things, chance)
-    if not any(example.is_right for example in examples):
-        if is_new:
-            raise ValueError("no candidate box fits any training box; boxes are pixels, as xmin, ymin, xmax, ymax")
-        return
-    linker.prior.weight.copy_(prior[:, None])
-    fit_scorer(linker, examples, is_new)
+    engine.eyes.phrases([subject.name for subject in things] or ["a"])
+    tuners = _new_tuners(engine, linker, rows, asked) if is_new else [linker.tuner] * (FOLDS + 1)
+    mentioned, tables = [subject for subject in things if subject.mentions], []
+    for lesson in lessons_of(engine, rows, asked, "Gathering evidence"):
+        linker.tuner = tuners[lesson.number % FOLDS]
+        tables.append(examples_of(finder, lesson, mentioned, chance))
+    linker.tuner, examples = tuners[-1], torch.cat(tables)
+    if examples[:, 0].any():
+        fit_scorer(linker, examples, is_new)
+    elif is_new:
+        raise ValueError("no candidate box fits any training box; boxes are pixels, as xmin, ymin, xmax, ymax")

@@ -5,24 +5,32 @@ from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast, Sigli
 
 from ...hub.builtin.assemble import builtin_linker, resolve_model
 from ...hub.quiet import quiet_loading
-from ...modeling.base_classes import check_choice
+from ...inference.processing_mner import MnerProcessor
+from ...linking.features import cues_of, declared_by
 from ...modeling.grounders.grounder_base import Grounder
 from ...modeling.grounders.grounder_owlvit import OwlViTGrounder
-from ...modeling.linker.linker_config import CUES, LinkerConfig
+from ...modeling.linker.linker_config import LinkerConfig
 from ...modeling.linker.modeling_linker import Linker
 from ...modeling.modeling_mner import MnerModel
-from ...processing.processing_mner import MnerProcessor
 from ..recipe import RunSettings
 
 LinkerParts = tuple[Linker, PreTrainedTokenizerBase]
+NEW_LINKER = {"tuner_size": 64, "watch_threshold": 0.01}
 
 
-def _named(run: RunSettings) -> LinkerParts:
-    if run.linker == "builtin":
+def _named(run: RunSettings, grounder: Grounder) -> LinkerParts:
+    if run.linker in ("builtin", None):
         return builtin_linker()
     if run.linker == "new":
         matcher = SiglipModel.from_pretrained(run.matcher, dtype=torch.float32)
-        config = LinkerConfig(matcher_config=matcher.config, features=["prior"], provenance={"base_model": run.matcher})
+        config = LinkerConfig(
+            matcher_config=matcher.config,
+            region_size=grounder.region_size,
+            provenance={"base_model": run.matcher},
+            **NEW_LINKER,
+        )
+        config.cues = config.cues if run.cues is None else run.cues
+        config.features = list(declared_by(cues_of(config)))
         return Linker(config, matcher), PreTrainedTokenizerFast.from_pretrained(run.matcher)
     folder = resolve_model(str(run.linker))
     if (linker := MnerModel.from_pretrained(folder, dtype=torch.float32).linker) is None:
@@ -33,19 +41,17 @@ def _named(run: RunSettings) -> LinkerParts:
 def load_linker(
     run: RunSettings, start: tuple[MnerModel, MnerProcessor] | None, grounder: Grounder | None
 ) -> LinkerParts | None:
-    """Unless one is named, that of the model that the run starts from, as long as its grounder stays too."""
+    """Unless one is named, that which goes with the grounder: the built-in one's, or the starting model's."""
     if run.linker == "none":
         return None
-    if run.linker is not None:
+    if run.linker is not None or run.grounder == "builtin":
         if not isinstance(grounder, OwlViTGrounder):
             raise ValueError("a linker needs an OWL-ViT grounder; set `grounder: builtin`")
         with quiet_loading():
-            linker, tokenizer = _named(run)
+            linker, tokenizer = _named(run, grounder)
     elif start is not None and start[0].linker is not None and grounder is start[0].grounder:
         linker, tokenizer = start[0].linker, start[1].matcher_tokenizer
     else:
         return None
-    for cue in run.cues or ():
-        check_choice("a cue", cue, CUES)
     linker.config.cues = linker.config.cues if run.cues is None else run.cues
     return linker.eval(), tokenizer

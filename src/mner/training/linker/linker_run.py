@@ -22,7 +22,8 @@ def train_linker(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
     if start is None or side is None or side.linker is None:
         raise ValueError("the task linking needs init_from, a grounder, and a linker: that model's, builtin or new")
     (model, processor), output = start, Path(args.output_dir)
-    train, dev = ([row for rows in part.values() for row in rows] for part in (splits.train, splits.dev))
+    train = [row for rows in splits.train.values() for row in rows]
+    dev = [row for name, rows in splits.dev.items() if name in (recipe.run.dev_corpus or [name]) for row in rows]
     check_images(train + dev, recipe.run.allow_missing_images)
     model.config.update(recipe.model)
     data = {one.name: {"hash": one.data_hash, "train_posts": len(splits.train[one.name])} for one in corpora}

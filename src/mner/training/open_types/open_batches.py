@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from ...data.corpora.rows import Row
+from ...inference.processing_mner import MnerProcessor
 from ...processing.batching import length_batches
-from ...processing.processing_mner import MnerProcessor, TokenWindow
+from ...processing.text.word_tokens import TokenWindow
 from .label_wording import Wording
 
 TOKENS_PER_GROUP = 420

@@ -8,9 +8,9 @@ from transformers import TrainingArguments, set_seed
 
 from ...data.corpora.catalog import Corpus
 from ...data.corpora.rows import Row
+from ...inference.span_finder import SpanFinder
 from ...modeling.modeling_mner import MnerModel
 from ...processing.posts import as_post
-from ...processing.span_finder import SpanFinder
 from ..provenance import describe_run
 from ..readers.assembly import begins_as, build_model, load_start, with_lora
 from ..readers.reader_run import save_reader

@@ -13,10 +13,10 @@ from ...data.corpora.rows import Row
 from ...hub.builtin.assemble import HERE, LORA_SCALE, WEIGHTS, names_a_builtin, resolve_model
 from ...hub.builtin.pack import ADAPTER_FOLDER, ADAPTER_WEIGHTS
 from ...hub.quiet import quiet_loading
+from ...inference.processing_mner import MnerProcessor
 from ...modeling.configuration_mner import MnerConfig
 from ...modeling.modeling_mner import MnerModel
 from ...processing.labels import label_query
-from ...processing.processing_mner import MnerProcessor
 from ...processing.queries import USUAL_NAMES, default_query, default_visual_prompt
 from ..recipe import SECTIONS, Recipe
 from .span_width import fitting_width
@@ -28,10 +28,11 @@ NOT_INHERITED = ("entity_types", "returned_types", "threshold")
 def load_start(recipe: Recipe) -> tuple[MnerModel, MnerProcessor] | None:
     if recipe.run.init_from is None:
         return None
-    if "encoder" in recipe.given:
-        raise ValueError("init_from brings its own encoder; to use another, add --init_from null")
     folder = resolve_model(recipe.run.init_from, images=recipe.run.grounder is None)
-    return MnerModel.from_pretrained(folder, dtype=torch.float32), MnerProcessor.from_pretrained(folder)
+    model = MnerModel.from_pretrained(folder, dtype=torch.float32)
+    if "encoder" in recipe.given and recipe.run.encoder != model.config.provenance.get("base_model"):
+        raise ValueError("init_from brings its own encoder; to use another, add --init_from null")
+    return model, MnerProcessor.from_pretrained(folder)
 
 
 def _pretrained_encoder(recipe: Recipe) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:

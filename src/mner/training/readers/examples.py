@@ -11,9 +11,10 @@ from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from ...data.corpora.conventions import EVERYTHING, Marks
 from ...data.corpora.rows import Row
+from ...inference.processing_mner import MnerProcessor
 from ...modeling.configuration_mner import MnerConfig
 from ...modeling.grounders.grounder_base import Regions, region_inputs
-from ...processing.processing_mner import MnerProcessor, TokenWindow
+from ...processing.text.word_tokens import TokenWindow
 from ...processing.text.words import Words
 
 logger = logging.getLogger(__name__)

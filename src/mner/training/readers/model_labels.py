@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ...data.corpora.rows import Row
 from ...data.corpora.topic_sheets import topics_in
+from ...inference.processing_mner import MnerProcessor
+from ...inference.span_finder import SpanFinder
 from ...modeling.modeling_mner import MnerModel
 from ...processing.posts import as_post
-from ...processing.processing_mner import MnerProcessor
-from ...processing.span_finder import SpanFinder
 from ..splits import sample
 
 

@@ -1,4 +1,4 @@
-"""The image side of a reader's run: regions to fuse."""
+"""The image side of a reader's run: regions to fuse, kept on disk."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,39 +6,38 @@ from pathlib import Path
 
 import torch
 from accelerate.utils import gather_object
+from safetensors.torch import load_file, save_file
 from transformers import TrainingArguments
 
 from ...data.corpora.rows import Row
-from ...data.row_images import image_key, prepare_rows
-from ...evaluation.scoring import has_boxes
+from ...data.row_images import image_key, perceive_rows
+from ...hub.storage import atomic, cache_folder, digest, weights_digest
 from ...modeling.grounders.grounder_base import Regions
-from ..region_cache import CachingRegionFinder, read_regions
+from ...perception.perceiver import Perceiver
+from ...processing.media.images import read_bytes
 
 
 def _stored_regions(paths: dict[bytes | str, Path], row: Row) -> Regions | None:
-    return None if row["image"] is None else read_regions(paths[image_key(row)])
+    return None if row["image"] is None else Regions(**load_file(paths[image_key(row)]))
 
 
 @torch.no_grad()
 def cache_regions(
-    finder: CachingRegionFinder,
-    train: Sequence[Row],
-    dev: Sequence[Row],
-    prompts: list[str],
-    k: int,
-    args: TrainingArguments,
+    eyes: Perceiver, rows: Sequence[Row], prompts: list[str], k: int, cache_dir: str | None, args: TrainingArguments
 ) -> Callable[[Row], Regions | None]:
     """Passes each distinct image through the grounder at most once, shared out among the processes."""
-    embedded = finder.embed(prompts)
-    rows = list({image_key(row): row for row in (*train, *dev) if row["image"] is not None}.values())
-    # The box threshold is chosen later from the dev images' maps, so those are kept.
-    boxed_dev = {image_key(row) for row in dev if row["image"] is not None} if has_boxes(dev) else set()
-    stored = []
-    numbers = range(args.process_index, len(rows), args.world_size)
-    for number, (row, prepared) in zip(
-        numbers, prepare_rows(finder, [rows[n] for n in numbers], "Finding regions"), strict=True
+    config = eyes.grounder.config
+    settings = (config.image_size, config.nms_iou, getattr(config, "crop_size", None), prompts, k)
+    name = f"regions-{eyes.encoders.arithmetic}-{digest(weights_digest(eyes.grounder.state_dict()), settings)}"
+    folder = Path(cache_dir or cache_folder("pictures")) / name
+    own = list({image_key(row): row for row in rows if row["image"] is not None}.values())
+    own = own[args.process_index :: args.world_size]
+    paths = {image_key(row): folder / f"{digest(read_bytes(row['image']))}.safetensors" for row in own}
+    for row, shown in perceive_rows(
+        eyes, [row for row in own if not paths[image_key(row)].exists()], "Finding regions"
     ):
-        finder.keep_maps = image_key(row) in boxed_dev
-        stored.append((number, finder.store_regions(prepared, prompts, embedded, k)))
-    paths = {image_key(rows[number]): path for number, path in gather_object(stored)}
-    return partial(_stored_regions, paths)  # a loader's workers may have to unpickle it
+        with atomic(paths[image_key(row)]) as draft:
+            save_file(
+                {part: tensor.contiguous() for part, tensor in eyes.regions(shown, prompts, k)._asdict().items()}, draft
+            )
+    return partial(_stored_regions, dict(gather_object(list(paths.items()))))  # a loader's workers may unpickle it

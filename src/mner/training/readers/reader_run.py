@@ -18,12 +18,11 @@ from ...hub.model_card import write_model_card
 from ..linker.box_side import BoxSide
 from ..provenance import describe_run, finish_run
 from ..recipe import Recipe
-from ..region_cache import precision_of
 from ..splits import is_too_small, make_splits
+from ..trainer import precision_of
 from .assembly import begins_as, build_model, load_start, span_width, with_lora
 from .examples import Collator, Example, make_examples
 from .model_labels import rehearsal_rows, with_kept_types
-from .reader_images import cache_regions
 from .reader_trainer import ReaderTrainer
 from .restyling import restyled
 from .teaching import taught_rows
@@ -56,12 +55,11 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         check_images(train + dev, run.allow_missing_images)
     set_seed(args.seed)
     boxes = BoxSide.load(recipe, start, args)
-    finder = None if boxes is None else boxes.regions
-    if fusion and finder is None:
+    if fusion and boxes is None:
         raise ValueError("fusion needs a grounder; set grounder to builtin, owlvit or a trained grounder's folder")
 
-    derived = {"entity_types": splits.entity_types, "nested": any(map(has_nesting, train)), "hide_person_names": True}
-    derived |= {"region_size": finder.grounder.region_size} if finder else {}
+    derived = {"entity_types": splits.entity_types, "nested": any(map(has_nesting, train))}
+    derived |= {"region_size": boxes.grounder.region_size} if boxes else {}
     derived["max_span_width"] = span_width(recipe, start, train + dev)
     if start is None:  # what no corpus marks is never learned, so the model does not return it
         derived |= {name: any(getattr(recipe.marks(one), name) for one in splits.train) for name in Marks._fields}
@@ -78,8 +76,8 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
         rows = restyled(once_a_post(rows) * (recipe.passes[name] or 1), run.restyle, chance)
         examples += make_examples(rows, processor, model.config, recipe.marks(name))
     regions_of = None
-    if fusion and finder is not None:
-        regions_of = cache_regions(finder, train, dev, processor.visual_prompts, model.config.num_regions, args)
+    if fusion and boxes is not None:
+        regions_of = boxes.regions(model, processor, train + dev)
     set_seed(args.seed)
     trainer = ReaderTrainer(
         model=with_lora(model, run.lora_rank, run.init_from) if run.lora_rank else model,

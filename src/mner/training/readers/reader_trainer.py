@@ -11,10 +11,10 @@ from ...data.corpora.conventions import Marks
 from ...data.corpora.rows import Row
 from ...evaluation.metrics import span_scores
 from ...evaluation.scoring import marked_in
+from ...inference.span_finder import SpanFinder
 from ...modeling.grounders.grounder_base import Regions
 from ...modeling.modeling_mner import MnerModel
 from ...processing.posts import as_post
-from ...processing.span_finder import SpanFinder
 from ..trainer import BaseTrainer
 from .examples import LengthBucketSampler
 from .int8_training import frozen_layers_in_int8

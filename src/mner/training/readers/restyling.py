@@ -1,17 +1,12 @@
-"""Rewrites training posts as people also write them: in another case, over several lines, with possessive names."""
+"""Rewrites training posts as people also write them: in another case, over several lines, with other names."""
 
 import random
 from collections.abc import Sequence
 
 from ...data.corpora.rows import Row
 
-# Corpora hold too few such names to teach that this 's, unlike a possessive, is part of the entity.
-POSSESSIVE_NAMES = (
-    *("McDonald's", "Wendy's", "Macy's", "Sainsbury's", "Domino's", "Denny's", "Arby's", "Kellogg's", "Levi's"),
-    *("Nando's", "Lowe's", "Trader Joe's", "Ben & Jerry's", "Kohl's", "Moody's", "Sotheby's", "Papa John's"),
-)
 LINE_UP_SIZES = (2, 3, 4, 5)
-HEADINGS = ("", "", "Line-up:", "Tonight:", "Guests", "Next up -", "Top picks:", "Thanks to", "Stops on the way:")
+HEADING_WORDS = (0, 0, 1, 2, 3)
 
 
 def _rebuilt(row: Row, text: str, entities: list[Row]) -> Row:
@@ -49,9 +44,10 @@ def _wrapped(row: Row, chance: random.Random) -> Row:
 
 
 def _line_up(row: Row, others: Sequence[Row], chance: random.Random) -> Row:
-    """A name on each line, all of the type of the post's first entity."""
+    """A name on each line, all of the type of the post's first entity, perhaps under its opening words."""
     name = row["entities"][0]["type"]
-    text, entities = chance.choice(HEADINGS), list[Row]()
+    opening = row["text"][: min(entity["start"] for entity in row["entities"])].split()[: chance.choice(HEADING_WORDS)]
+    text, entities = " ".join(opening) + chance.choice((":", ":", " -", "")) * bool(opening), list[Row]()
     found = [
         (other, e) for other in [row, *chance.choices(others, k=12)] for e in other["entities"] if e["type"] == name
     ]
@@ -62,10 +58,10 @@ def _line_up(row: Row, others: Sequence[Row], chance: random.Random) -> Row:
     return _rebuilt(row, text, entities)
 
 
-def _with_possessive_name(row: Row, chance: random.Random) -> Row:
-    text, name = row["text"], chance.choice(POSSESSIVE_NAMES).replace("'", chance.choice("''’"))
+def _with_another_name(row: Row, names: Sequence[tuple[str, str]], chance: random.Random) -> Row:
+    text, (name, kind) = row["text"], chance.choice(names)
     for old in row["entities"]:
-        if old["type"] == "ORG" and not {"@", "#"} & set(text[max(old["start"] - 2, 0) : old["end"]]):
+        if old["type"] == kind and not {"@", "#"} & set(text[max(old["start"] - 2, 0) : old["end"]]):
             growth = len(name) - old["end"] + old["start"]
             entities = [
                 _moved(entity, growth * (entity["start"] >= old["end"]), growth * (entity["end"] >= old["end"]))
@@ -78,14 +74,16 @@ def _with_possessive_name(row: Row, chance: random.Random) -> Row:
 
 def restyled(rows: Sequence[Row], share: float, chance: random.Random) -> list[Row]:
     """`share` of the posts change their case, and a smaller part their lines or a name."""
-    result = []
+    # Names that end as a possessive does are too rare to teach that this 's belongs to them, so they are spread around.
+    every = ((row["text"][e["start"] : e["end"]], e["type"]) for row in rows for e in row["entities"])
+    names, result = sorted({(name, kind) for name, kind in every if name.endswith(("'s", "’s")) and kind != "PER"}), []
     for row in rows:
         draw = chance.random() / share if share else 1
         if draw < 0.12:
             row = _wrapped(row, chance)
         elif draw < 0.24 and row["entities"]:
             row = _line_up(row, rows, chance)
-        elif draw < 0.4:
-            row = _with_possessive_name(row, chance)
+        elif draw < 0.4 and names:
+            row = _with_another_name(row, names, chance)
         result.append(_in_case(row, chance) if chance.random() < share else row)
     return result

@@ -1,1 +1,0 @@
-"""Gives entities their boxes."""

@@ -1,1 +1,0 @@
-"""The evidence for a box, one module a cue."""

@@ -1,0 +1,164 @@
+"""The one way from posts to entities: read the text, perceive the pictures, link the two.
+
+Several threads may call it at once.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import torch
+
+from ..linking.cue_linker import CueLinker
+from ..linking.cues.cue_looks import Looks
+from ..linking.prompt_linker import PromptLinker
+from ..linking.roles import Roles
+from ..linking.subjects import Subject, subjects_of, watched
+from ..modeling.grounders.grounder_base import Regions
+from ..modeling.modeling_mner import MnerModel
+from ..perception.encoders import Encoders
+from ..perception.perceiver import Perceiver, Shown
+from ..processing.call_options import CallOptions, check_takes_labels
+from ..processing.entities import Entity, Sighting
+from ..processing.labels import Label, as_labels
+from ..processing.media.post_pictures import NO_GROUNDER, OnImageError, Pictures, pictures_of
+from ..processing.posts import Post
+from ..processing.preprocessor import Preprocessor
+from ..processing.results import entities_of
+from .span_finder import SpanFinder
+
+OtherReader = Callable[[Post, bool], SpanFinder | None]  # for a post, with or without labels; None is the model's own
+Seen = dict[int, Shown]  # a post's pictures, by their place in it
+
+
+@dataclass
+class Tagged:
+    """One post on its way through the engine."""
+
+    post: Post
+    types: Sequence[Label] = ()  # those that it was asked for
+    entities: list[Entity] = field(default_factory=list)
+    spotted: dict[str, tuple[Sighting, ...]] = field(default_factory=dict)  # the watched names that it shows
+
+
+class Engine:
+    def __init__(
+        self, model: MnerModel, processor: Preprocessor, encoders: Encoders, other_reader: OtherReader = lambda *_: None
+    ) -> None:
+        self.model, self.processor, self.encoders, self.other_reader = model, processor, encoders, other_reader
+        self.reader = SpanFinder(model, processor, encoders.text)
+        self.perceiver: Perceiver | None = None
+        if model.grounder is not None:
+            self.perceiver = perceiver = Perceiver(model.grounder, processor.grounder_tokenizer, encoders, model.linker)
+            self.roles = Roles(perceiver.phrases, self.reader.types_of)
+            self.linker: CueLinker | PromptLinker = PromptLinker(perceiver, model.config.num_regions)
+            if model.linker is not None:
+                looks = Looks(model.linker, processor.matcher_tokenizer, encoders.names)
+                self.linker = CueLinker(perceiver, looks, self.roles.of_names)
+
+    @property
+    def eyes(self) -> Perceiver:
+        if self.perceiver is None:
+            raise ValueError(NO_GROUNDER)
+        return self.perceiver
+
+    def pictures(self, posts: Sequence[Post], on_error: OnImageError) -> Iterator[tuple[int, Pictures]]:
+        return pictures_of(posts, self.perceiver and self.perceiver.prepare, on_error)
+
+    def perceive(self, pictures: Iterable[tuple[int, Pictures]]) -> Iterator[dict[int, Seen]]:
+        """Posts' pictures by post number, a batch at a time."""
+        pending = iter(pictures)
+        while True:
+            batch = []
+            for number, own in pending:
+                batch += [(number, at, picture) for at, picture in own.items()]
+                if len(batch) >= self.eyes.batch_size:
+                    break
+            if not batch:
+                return
+            seen: dict[int, Seen] = {}
+            for (number, at, _), shown in zip(batch, self.eyes.perceive([one for *_, one in batch]), strict=True):
+                seen.setdefault(number, {})[at] = shown
+            yield seen
+
+    def read(
+        self, posts: Sequence[Post], options: CallOptions, regions: dict[int, Regions] | None = None
+    ) -> list[Tagged]:
+        groups: dict[tuple[SpanFinder, tuple[Label, ...] | None], list[int]] = {}
+        for number, post in enumerate(posts):
+            labels = options.labels if post.labels is None else as_labels(post.labels)
+            groups.setdefault((self.other_reader(post, bool(labels)) or self.reader, labels), []).append(number)
+        tagged = [Tagged(post) for post in posts]
+        for (reader, labels), numbers in groups.items():
+            if labels:
+                check_takes_labels(reader.model.config)
+            found = reader(
+                [posts[number] for number in numbers],
+                options.threshold if "threshold" in options.given else reader.model.config.threshold,
+                *(options.nested, options.handles, options.retweets),
+                batch_size=options.batch_size,
+                regions=[regions.get(number) for number in numbers] if regions else None,
+                queries=[label.query for label in labels] if labels else None,
+            )
+            types = labels or reader.processor.types_of(reader.model.config)
+            for number, spans in zip(numbers, found, strict=True):
+                tagged[number].types, tagged[number].entities = types, entities_of(posts[number], spans, types)
+        return tagged
+
+    def subjects(self, one: Tagged) -> list[Subject]:
+        return subjects_of(one.post.text, self.roles.mentions(one.entities, one.types))
+
+    def _link(self, tagged: Sequence[Tagged], seen: dict[int, Seen], watch: list[Subject], threshold: float) -> None:
+        asked = [(tagged[number], self.subjects(tagged[number]), own) for number, own in seen.items()]
+        asked += [(tagged[number], watch, own) for number, own in seen.items() if watch]
+        requests = [
+            (subjects, {at: shown for at, shown in own.items() if subjects and not shown.prepared.blank})
+            for _, subjects, own in asked
+        ]
+        for (one, subjects, own), places in zip(asked, self.linker(requests, threshold), strict=True):
+            for subject, place in (pair for pair in zip(subjects, places, strict=True) if pair[1]):
+                sightings = tuple(at._replace(box=own[at.image_index].prepared.in_pixels(at.box)) for at in place)
+                for at in subject.mentions:
+                    one.entities[at] = replace(one.entities[at], sightings=sightings)
+                if not subject.mentions:
+                    one.spotted[subject.name] = sightings
+
+    def _watched(self, names: Sequence[str]) -> list[Subject]:
+        if names and self.eyes.linker is None:
+            raise ValueError("spot needs a model with a linker, such as a built-in one or one trained from it")
+        return list(map(watched, names, self.roles.of_names(list(names)))) if names else []
+
+    @torch.inference_mode()
+    def place(
+        self,
+        tagged: Sequence[Tagged],
+        pictures: Iterable[tuple[int, Pictures]],
+        threshold: float,
+        watch: Sequence[str] = (),
+    ) -> None:
+        """Gives the entities their sightings, and finds the watched names. It skips pictures that cannot tell."""
+        subjects = self._watched(watch)
+        telling = (
+            (number, {at: picture for at, picture in own.items() if not picture.blank})
+            for number, own in pictures
+            if subjects or tagged[number].entities
+        )
+        for seen in self.perceive(telling):
+            self._link(tagged, seen, subjects, threshold)
+
+    @torch.inference_mode()
+    def tag(
+        self, posts: Sequence[Post], options: CallOptions, on_error: OnImageError, watch: Sequence[str] = ()
+    ) -> list[Tagged]:
+        config, pictures = self.model.config, self.pictures(posts, on_error)
+        if not config.fusion:
+            self.place(tagged := self.read(posts, options), pictures, options.box_threshold, watch)
+            return tagged
+        seen = {number: own for batch in self.perceive(pictures) for number, own in batch.items()}
+        prompts = self.processor.visual_prompts
+        regions = {
+            number: self.eyes.regions(own[min(own)], prompts, config.num_regions) for number, own in seen.items()
+        }
+        tagged = self.read(posts, options, regions)
+        if seen:
+            self._link(tagged, seen, self._watched(watch), options.box_threshold)
+        return tagged

@@ -1,0 +1,1 @@
+"""The candidates for a box and their evidence, one module a cue."""
