@@ -1,9 +1,18 @@
-# The built-in `base` model's first stage; base-finish is the second. data_dir holds the folders twitter2015 and twitter2017.
-corpus: [twitter2015, twitter2017]
-ignore_handles_in: [twitter2015]
+# The built-in `base` model. A corpus that is listed twice is read twice an epoch.
+corpus: [twitter2017, twitter2017, twitter2015, posts, posts, posts, tweets_labelled]
+posts_from: {twitter2015: 3000}
+keep_out: [btc]
+restyle: 0.12
 encoder: FacebookAI/roberta-base
-grounder: none  # trained on text; packing joins it to the built-in grounder
+encoder_dropout: 0.0
+grounder: none  # trained on text; packing joins it to the built-in grounder and linker
+max_span_width: 12
 lora_rank: 16
-learning_rate: 5.0e-4
-head_learning_rate: 1.0e-3
+learning_rate: 2.5e-4
+head_learning_rate: 4.0e-4
+per_device_train_batch_size: 32
 num_train_epochs: 4
+eval_strategy: "no"
+save_strategy: steps
+save_steps: 100
+max_dev_posts: 750
