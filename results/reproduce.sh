@@ -18,7 +18,7 @@ pack() { python -m mner.scripts.pack_builtin "$@"; }
 train_grounder() { train grounder-owlvit owlvit && pack grounder runs/owlvit; }
 # The readers that ship went on for one epoch from those of release 0.1.0. FROM_SCRATCH=1 trains from the pretrained encoder.
 train_reader() {
-    local start=(--init_from "$1" --num_train_epochs 1)
+    local start=(--init_from "$1" --num_train_epochs 1 --load_best_model_at_end false)
     [ -z "${FROM_SCRATCH:-}" ] || start=()
     train "$1" "$1" "${start[@]}" "${@:2}" && pack "$1" "runs/$1"
 }

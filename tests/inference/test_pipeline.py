@@ -125,6 +125,8 @@ def test_ground_ranks_regions_for_each_phrase(ner):
     assert all(regions[0]["score"] >= regions[1]["score"] >= regions[2]["score"] for regions in found)
     with pytest.raises(ValueError, match="not empty"):
         ner.ground(picture(), [" "])
+    with pytest.raises(ValueError, match="'Ada Quill' is a person's name"):
+        ner.ground(picture(), ["a hat", POST])
 
 
 @pytest.mark.parametrize("kind", ["owlvit", "one-stage"])

@@ -107,6 +107,12 @@ class Engine:
     def subjects(self, one: Tagged) -> list[Subject]:
         return subjects_of(one.post.text, self.roles.mentions(one.entities, one.types))
 
+    def people_in(self, phrases: Sequence[str]) -> list[str]:
+        """The people's names that the reader finds. A description, such as "a man", is not in title case."""
+        tagged = self.read(list(map(Post, phrases)), CallOptions.resolve(self.model.config, {}))
+        people = (entity for one in tagged for entity in one.entities if self.roles.of_type(entity.type) == "person")
+        return [entity.word for entity in people if entity.word.istitle() or entity.word.isupper()]
+
     def _link(self, tagged: Sequence[Tagged], seen: dict[int, Seen], watch: list[Subject], threshold: float) -> None:
         asked = [(tagged[number], self.subjects(tagged[number]), own) for number, own in seen.items()]
         asked += [(tagged[number], watch, own) for number, own in seen.items() if watch]

@@ -161,6 +161,10 @@ class PortablePipeline(Pipeline):
             raise ValueError(f"a phrase must be text that is not empty, got {odd[0]!r}")
         if top_k is not None and top_k < 1:
             raise ValueError(f"top_k must be at least 1, got {top_k}")
+        if named := self.engine.people_in(listed):
+            raise ValueError(
+                f"{named[0]!r} is a person's name, which is never compared with pixels; describe the person"
+            )
         [shown], k = eyes.perceive([eyes.prepare(image)]), top_k or self.model.config.num_regions
         found = eyes.ground(shown, eyes.phrases(listed), k) if listed else []
         return found[0] if isinstance(phrases, str) else found
