@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from mner.processing import images
+from mner.processing.media import images
 from support.processes import python
 
 UNDER_A_CAP = """

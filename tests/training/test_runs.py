@@ -15,7 +15,7 @@ from mner.modeling.grounders.grounder_owlvit import OwlViTGrounder
 from mner.processing.queries import QUERY_STYLES, TWITTER, default_query
 from mner.training.readers.examples import Collator, make_examples
 from mner.training.readers.reader_trainer import ReaderTrainer
-from mner.training.readers.restyling import POSSESSIVE_NAMES, restyled
+from mner.training.readers.restyling import restyled
 from mner.training.recipe import load_recipe
 from support import tiny
 from support.batches import names
@@ -211,14 +211,12 @@ def test_keep_types_adds_a_type_and_a_small_dev_keeps_the_threshold(checkpoint, 
 
 def test_restyled_posts_keep_their_entities():
     row = text_row("1", "we saw Ada Quill of Acme in New Delhi", [(7, 16, "PER"), (20, 24, "ORG"), (28, 37, "LOC")])
-    rows = restyled([row] * 300, 0.9, random.Random(0))
+    rows = restyled([row] * 300 + [text_row("2", "at Dov's", [(3, 8, "ORG")])], 0.9, random.Random(0))
     spans = {
         (row["text"][e["start"] : e["end"]].lower().replace("’", "'"), e["type"])
         for row in rows
         for e in row["entities"]
     }
-    allowed = {("ada quill", "PER"), ("acme", "ORG"), ("new delhi", "LOC")} | {
-        (n.lower(), "ORG") for n in POSSESSIVE_NAMES
-    }
-    assert len(spans) > 10 and spans <= allowed
+    assert spans == {("ada quill", "PER"), ("acme", "ORG"), ("new delhi", "LOC"), ("dov's", "ORG")}
+    assert any("of Dov's in" in row["text"] for row in rows)
     assert any(row["text"].isupper() for row in rows) and any(row["text"].count("\n") > 1 for row in rows)

@@ -39,6 +39,12 @@ class OwnDataBuilder(RecordsBuilder, ImagePostsBuilder):
         return (RecordsBuilder if has_records else ImagePostsBuilder).read(self, path)
 
 
+class LogosBuilder(OwnDataBuilder):
+    def split_files(self) -> dict[str, Path]:
+        """Beside each split lies a catalogue of the same name."""
+        return {split: self.folder / f"{split}.jsonl" for split in ("train", "test")}
+
+
 BUILDERS: dict[str, Callable[..., CorpusBuilder]] = {
     "twitter2015": TwitterBuilder,
     "twitter2017": TwitterBuilder,
@@ -51,7 +57,7 @@ BUILDERS: dict[str, Callable[..., CorpusBuilder]] = {
     "flickr30k_entities": FlickrCaptionsBuilder,
     "flickr30k_phrases": FlickrPhrasesBuilder,
     "posts": OwnDataBuilder,
-    "logos10": OwnDataBuilder,
+    "logos10": LogosBuilder,
     "logos27": OwnDataBuilder,
     **{name: partial(TokenBuilder, scheme=name) for name in SCHEMES},
     "topics": lambda _, *others, **options: TopicsBuilder(TOPICS_FOLDER, *others, **options),
