@@ -11,8 +11,9 @@ from ..processing.text.plain_text import plain_letters
 
 SAMPLE_CHARACTERS = 400
 MIN_WORDS, MIN_LETTERS = 2, 3  # in Latin script; in any other
-MAX_ENGLISH_ODDS = 0.15  # against the likeliest other language. Chosen on dev, where 1 English post in 1,000 is lost
-_NO_LANGUAGE = regex.compile(r"\S*://\S*|[@#]\s?[\w&&\p{ASCII}]+|\bRT\b|&\w+;", regex.VERSION1)
+MAX_NAME_WORDS, GUESSES = 4, 2
+MAX_ENGLISH_ODDS = 0.15  # against the likeliest other language. Chosen on dev, where no English post is lost
+_NO_LANGUAGE = regex.compile(r"https?://[!-~]*|[@#]\s?[\w&&\p{ASCII}]+|\bRT\b|&\w+;", regex.VERSION1)
 _LATIN = regex.compile(r"\p{Latin}{2,}")
 _OTHER_SCRIPT = regex.compile(r"(?:[\p{L}--[\p{Latin}\p{Common}]][\p{M}ー]*){2,}", regex.VERSION1)
 _fasttext = LangDetector(LangDetectConfig(model="lite", max_input_length=None))  # this model is in the wheel
@@ -24,12 +25,19 @@ def _langid() -> LanguageIdentifier:
 
 
 def is_english(text: str) -> bool:
-    """True in doubt. Either identifier alone takes some slang for another language, so both must agree."""
-    text = " ".join(_NO_LANGUAGE.sub(" ", encodable(plain_letters(text[:SAMPLE_CHARACTERS]))).lower().split())
-    words = len(_LATIN.findall(text))
-    if not text.isascii() and sum(map(len, _OTHER_SCRIPT.findall(text))) >= max(words, MIN_LETTERS):
+    """True in doubt. Either identifier alone takes some slang for another language, so both must name the same one."""
+    text = " ".join(_NO_LANGUAGE.sub(" ", encodable(plain_letters(text[:SAMPLE_CHARACTERS]))).split())
+    words = _LATIN.findall(text)
+    if not text.isascii() and sum(map(len, _OTHER_SCRIPT.findall(text))) >= max(len(words), MIN_LETTERS):
         return False
-    if words < MIN_WORDS or _fasttext.detect(text)[0]["lang"] == "en":
+    # Names tell no language: "hello Las Vegas" is not Spanish. A long run of capitals is a headline, and no name.
+    plain = [word for word in words if word.islower()] or (words if len(words) > MAX_NAME_WORDS else [])
+    samples = (text.lower(), " ".join(plain).lower())[: 1 + (len(plain) < len(words) / 2)]
+    if len(words) < MIN_WORDS or not plain:
         return True
-    scores = dict(_langid().rank(text))
-    return scores.pop("en") >= MAX_ENGLISH_ODDS * max(scores.values())
+    guesses = [[guess["lang"] for guess in _fasttext.detect(sample, k=GUESSES)] for sample in samples]
+    if any(own[0] == "en" for own in guesses):
+        return True
+    ranked = _langid().rank(text.lower())
+    agreed = [score for language, score in ranked[:GUESSES] if language in guesses[0]]
+    return dict(ranked)["en"] >= MAX_ENGLISH_ODDS * max(agreed, default=0)
