@@ -9,7 +9,11 @@ from contextlib import contextmanager
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def _cause(error: Exception) -> str | None:
+class FailedWrite(OSError):
+    pass
+
+
+def why_a_write_failed(error: BaseException) -> str | None:
     from_rust = re.search(r"\(os error (\d+)\)", str(error))  # safetensors and tokenizers
     if (number := int(from_rust[1]) if from_rust else getattr(error, "errno", None)) in NO_ROOM:
         return os.strerror(number)
@@ -22,6 +26,6 @@ def failed_writes_explained(advice: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if (cause := _cause(error)) is None:
+        if (cause := why_a_write_failed(error)) is None:
             raise
-        raise OSError(f"a file could not be written ({cause}); {advice}") from error
+        raise FailedWrite(f"a file could not be written ({cause}); {advice}") from error

@@ -1,9 +1,7 @@
 """What the commands print: a user's text stays text, and a fault of the machine takes one line."""
 
-import errno
 import io
 import logging
-import os
 import re
 import sys
 from collections.abc import Iterator
@@ -12,10 +10,11 @@ from traceback import walk_tb
 
 from huggingface_hub.utils import httpx
 
+from ..hub.write_errors import FailedWrite, why_a_write_failed
+
 # What a terminal would act on, the marks that reorder a line, and half an emoji.
 UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 EXPECTED = (ValueError, OSError, FloatingPointError, ModuleNotFoundError)
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 def printable(text: str) -> str:
@@ -50,11 +49,10 @@ def _came_through(error: BaseException, module: str, function: str) -> bool:
 def _fault_of_the_machine(error: BaseException) -> str | None:
     """Libraries in Rust and C++ raise errors of their own kinds for these."""
     said = str(error).strip().partition("\n")[0] or type(error).__name__
-    number = error.errno if isinstance(error, OSError) else None
-    if number in NO_ROOM or any(f"{os.strerror(code)} (os error" in str(error) for code in NO_ROOM):
-        return f"the disk is full: {said}"
-    if isinstance(error, RuntimeError) and _came_through(error, "torch.serialization", "save"):
-        return f"a file could not be written, most likely because the disk is full: {said}"
+    if isinstance(error, FailedWrite):
+        return said
+    if cause := why_a_write_failed(error):
+        return f"a file could not be written ({cause}): {said}"
     in_xet = _came_through(error, "huggingface_hub.file_download", "xet_get")
     if isinstance(error, httpx.TransportError) or (in_xet and isinstance(error, RuntimeError | ConnectionError)):
         return f"a download failed: {said}; check the connection, and run the command again"

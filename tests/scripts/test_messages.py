@@ -61,7 +61,7 @@ def test_redirected_output_is_utf8(command, monkeypatch):
 def test_a_full_disk_takes_one_line(command, capsys, work):
     assert command(work) == 2
     [line] = capsys.readouterr().err.splitlines()
-    assert "the disk is full" in line
+    assert "a file could not be written (" in line
 
 
 def test_a_cut_download_takes_one_line(command, capsys):
