@@ -20,8 +20,8 @@ def inputs():
 @pytest.mark.parametrize("kind", KINDS)
 def test_learns_boxes_and_keeps_them_when_saved(kind, tmp_path):
     batch, grounder = inputs(), tiny.grounder(kind)
-    optimizer = torch.optim.Adam(grounder.parameters(), lr=5e-3)
-    for step in range(80):
+    optimizer = torch.optim.Adam(grounder.parameters(), lr=3e-3)
+    for step in range(160):
         grounder.train(step < 40)  # two images are too few for batch statistics to carry over
         grounder(**batch, gold_boxes=GOLD, gold_mask=torch.ones(2, 1, dtype=torch.bool)).loss.backward()
         optimizer.step()

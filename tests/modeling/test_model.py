@@ -88,7 +88,7 @@ def test_bad_settings_are_refused(settings, message):
 def test_a_checkpoint_stores_its_format_version_and_defaults(tmp_path):
     tiny.pipeline().save_pretrained(tmp_path)
     stored = json.loads((tmp_path / "config.json").read_text())
-    assert (stored["format_version"], stored["encoding"], stored["threshold"]) == (1, "shared", 0.5)
+    assert (stored["format_version"], stored["encoding"], stored["threshold"]) == (2, "shared", 0.5)
 
 
 def test_a_nested_config_runs_no_code(tmp_path):

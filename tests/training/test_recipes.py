@@ -52,7 +52,7 @@ def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp
     record = mner.train(name, output_dir=tmp_path / "out", **swaps | few)
     assert (tmp_path / "out" / "model.safetensors").exists()
     if run.task == "linking":
-        assert record["data"][recipe.corpora[0]]["train_posts"] == 4
+        assert record["data"][swaps.get("corpus", recipe.corpora[0])]["train_posts"] == 4
     else:
         [[step, loss]] = record["curves"]["training loss"]
         assert step == 1 and loss > 0
