@@ -37,7 +37,6 @@ def staged(monkeypatch):
         )
         monkeypatch.setattr(Scene, "people", list(people))
         monkeypatch.setattr(Scene, "faces", [Box(left + 0.1, 0.1, left + 0.3, 0.3) for left, *_ in people])
-        monkeypatch.setattr("mner.linking.cues.cue_people._whole", lambda _, person: person)
         ner.engine.roles.types_of = lambda names: ["PER" if " " in name else None for name in names]
         return ner
 

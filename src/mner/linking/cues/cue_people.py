@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...perception.scene import Scene
 from ...processing.entities import Box
 from ..candidates import Candidate, Case, Cue, Evidence
 from ..written_names import around
@@ -35,11 +34,6 @@ def _captioned_by_others(case: Case, people: Sequence[Box], known: Sequence[Box]
     return {captions[text] for text, role in zip(texts, case.roles_of(texts), strict=True) if role == "person"}
 
 
-def _whole(scene: Scene, person: Box) -> Box:
-    """The same person, as far as labelled boxes tend to reach."""
-    return next((box for box, _ in scene.named["person"].best("person") if box.overlap(person) > 0.5), person)
-
-
 def _propose(case: Case) -> Iterator[Candidate]:
     scene = case.shown.scene
     matches = {at: case.matches[at] for at, one in enumerate(case.subjects) if one.is_person and one.mentions}
@@ -65,7 +59,7 @@ def _propose(case: Case) -> Iterator[Candidate]:
                     "named_here": at in own,
                     "named_only_here": settled == {at},
                 }
-                yield Candidate(subject, _whole(scene, box), "person", evidence)
+                yield Candidate(subject, box, "person", evidence)
 
 
 def _describe(case: Case, candidate: Candidate) -> Evidence:

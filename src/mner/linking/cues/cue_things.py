@@ -9,7 +9,7 @@ from ..candidates import Candidate, Case, Cue, Evidence, phrase_of
 
 LOGOS, PRODUCTS = 4, 2
 LOGO_MARGIN = 0.04  # the grounder's box hugs the ink, and a logo is usually boxed with some room
-SAME_IOU = 0.8
+SAME_IOU, OTHER_EXTENT = 0.8, 0.7
 SMALL = 0.1  # of the picture
 
 
@@ -22,6 +22,13 @@ def _large_regions(case: Case, prompt: str) -> list[Box]:
     return kept
 
 
+def _logos(scene: Scene) -> list[tuple[Box, Box]]:
+    """Each as its crop and its box. The grounder's own best often takes in more of a logo, and shares a crop."""
+    crops = [box for box, _ in scene.named["logo"].best("logo")[:LOGOS]]
+    plain = [box for box, _ in scene.views.best("logo")[:1] if crops and max(map(box.overlap, crops)) < OTHER_EXTENT]
+    return [(max(crops, key=box.overlap), box.grown(LOGO_MARGIN)) for box in crops + plain]
+
+
 def _kind_of(scene: Scene, box: Box, role: str) -> str:
     like, is_brand = scene.views.at(box), role == "organization"
     if role == "place" or (is_brand and like["building"] > max(like["product"], like["logo"])):
@@ -32,7 +39,7 @@ def _kind_of(scene: Scene, box: Box, role: str) -> str:
 def _propose(case: Case) -> Iterator[Candidate]:
     """They do not depend on the name, so all names share the same few crops."""
     scene, large_regions = case.shown.scene, cache(lambda prompt: _large_regions(case, prompt))
-    logos = [(box, box.grown(LOGO_MARGIN)) for box, _ in scene.named["logo"].best("logo")[:LOGOS]]
+    logos = _logos(scene)
     for number, subject in ((at, one) for at, one in enumerate(case.subjects) if one.has_looks):
         for rank, (crop, box) in enumerate(logos):
             kind = (

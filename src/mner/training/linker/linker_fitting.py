@@ -17,7 +17,7 @@ from .linker_examples import Question, examples_of, lessons_of, questions_of
 from .tuner_fitting import fit_tuner, regions_of
 
 FOLDS = 3
-STEPS, BATCH_SIZE, LEARNING_RATE, DROPOUT = 1000, 384, 0.01, 0.1
+STEPS, BATCH_SIZE, LEARNING_RATE, DROPOUT = 2500, 384, 0.01, 0.1
 PENALTY = 50.0  # on the squared change of the weights, against the summed loss: few posts move a linker little
 POSITIVE_SHARE = 0.25  # of a batch; the loss is weighted back, so scores stay calibrated
 

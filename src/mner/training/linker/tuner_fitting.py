@@ -16,7 +16,7 @@ from ...perception.scene import VIEWS
 from .linker_examples import Lesson
 
 KIND_OF_CUE = {"person": "person", "logo": "logo", "object": "product", "landmark": "building"}
-EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 5, 16, 2e-3, 0.3
+EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 6, 16, 2e-3, 0.5
 LIKELY_REGIONS, REGIONS = 64, 112  # of a picture: the likeliest, those on a labelled box, and others at random
 CALIBRATION_WEIGHT = 0.1
 
