@@ -74,7 +74,7 @@ def _look(splits: Splits, types: Sequence[str], backend: str, cache_dir: str | N
     """Each picture's regions and written words. Test pictures go through the default backend, as users' do."""
     seen, prompts = {}, list(map(default_visual_prompt, types))
     for split, rows in splits.items():
-        ner = load_pipeline("small", backend="torch" if split == "test" else backend, picture_cache=cache_dir)
+        ner = load_pipeline("base", backend="torch" if split == "test" else backend, picture_cache=cache_dir)
         for row, shown in perceive_rows(ner.engine.eyes, rows, f"Looking at {split}"):
             lines = groupby(shown.words[:CONTEXT_WORDS], lambda word: word.line)
             written = "\n".join(" ".join(word.text for word in line) for _, line in lines)
