@@ -28,7 +28,7 @@ train_multilingual() { train_reader multilingual "${INT8[@]}"; }
 train_large() { train_reader large "${INT8[@]}"; }
 train_open() { train open open && pack open runs/open; }
 train_linker() {
-    train linker linker --picture_backend onnx-int8 --report results/boxes/dev.json && pack linker runs/linker
+    train linker linker --picture_backend onnx-int8 && pack linker runs/linker
 }
 
 score_builtin() {
@@ -51,6 +51,7 @@ score_auto() {
 }
 
 score_boxes() {
+    score base posts boxes/posts-dev-int8 --split dev --backend onnx-int8 --cache_dir runs/cache --candidates
     score base posts boxes/posts-test --cache_dir runs/cache --candidates
     score base logos27 boxes/logos27-test --cache_dir runs/cache --watch
     score base logos27 boxes/logos27-test-other-names --cache_dir runs/cache --other_names

@@ -27,6 +27,9 @@ class LinkerConfig(PortableConfig):
     max_crops: int = 3
     crop_threshold: float = 0.02  # a crop is scored only if some box would be at least this likely without it
     watch_threshold: float = 0.0  # the same for a name on a watch list
+    # A span that the reader scores above the first becomes an entity, if a box for it scores above the second.
+    doubt_threshold: float | None = None
+    proof_threshold: float = 0.6
     box_threshold: float = 0.3  # for a model that is given this linker
     cues: list[str] = field(default_factory=lambda: ["people", "text", "looks"])
 

@@ -184,3 +184,17 @@ def test_a_types_role_is_that_of_its_head_word():
     roles = {"PER": "person", "first_name": "person", "name of a drug": "thing", "SportsTeam": "organization"}
     roles |= {"football players": "person", "city of birth": "place", "zeppelin": None}
     assert {name: listed_role(name) for name in roles} == roles
+
+
+def test_the_picture_confirms_a_doubtful_name_unless_the_caller_sets_the_threshold(staged):
+    def text(batch, _):
+        scores = torch.zeros(len(batch["word_mask"]), 3, 4, 5)
+        scores[:, [2, 1, 0, 1], [0, 1, 2, 3], 0] = torch.tensor([0.3, 0.3, 0.3, 0.9])
+        return scores
+
+    ner, post = staged([LEFT], under(RIGHT, "Acme"), text=text), "Acme Lima Bo Oslo"
+    assert [entity["word"] for entity in ner(post, image=PHOTO)] == ["Oslo"]
+    ner.model.linker.config.doubt_threshold = 0.2
+    acme, oslo = ner(post, image=PHOTO)  # Lima is not shown, and a person in the picture proves no name
+    assert (acme["word"], acme["box_cue"], acme["score"], oslo["word"]) == ("Acme", "text", pytest.approx(0.3), "Oslo")
+    assert ner(post) == ner(post, image=PHOTO, threshold=0.5) == [oslo]

@@ -18,6 +18,7 @@ from ..modeling.modeling_mner import MnerModel
 from ..perception.encoders import Encoders
 from ..perception.perceiver import Perceiver, Shown
 from ..processing.call_options import CallOptions, check_takes_labels
+from ..processing.decoding import Span
 from ..processing.entities import Entity, Sighting
 from ..processing.labels import Label, as_labels
 from ..processing.media.post_pictures import NO_GROUNDER, OnImageError, Pictures, pictures_of
@@ -37,7 +38,18 @@ class Tagged:
     post: Post
     types: Sequence[Label] = ()  # those that it was asked for
     entities: list[Entity] = field(default_factory=list)
+    doubtful: list[Entity] = field(default_factory=list)  # below the threshold, until the picture confirms them
     spotted: dict[str, tuple[Sighting, ...]] = field(default_factory=dict)  # the watched names that it shows
+
+    @classmethod
+    def of(cls, post: Post, types: Sequence[Label], spans: Sequence[Span], threshold: float) -> "Tagged":
+        found = entities_of(post, [span for span in spans if span.score > threshold], types)
+        doubtful = [span for span in spans if span.score <= threshold]
+        return cls(post, types, found, entities_of(post, doubtful, types) if doubtful else [])
+
+
+def _in_order(*entities: Entity) -> list[Entity]:
+    return sorted(entities, key=lambda entity: entity.start or 0)
 
 
 class Engine:
@@ -80,28 +92,36 @@ class Engine:
                 seen.setdefault(number, {})[at] = shown
             yield seen
 
+    def lowest_score(self, post: Post, options: CallOptions, threshold: float) -> float:
+        """Of a span that is worth keeping. A caller's own threshold is never undercut."""
+        doubt = self.model.linker and self.model.linker.config.doubt_threshold
+        is_plain = not (options.nested or options.labels or post.labels or "threshold" in options.given)
+        return min(doubt, threshold) if doubt and post.images and is_plain else threshold
+
     def read(
         self, posts: Sequence[Post], options: CallOptions, regions: dict[int, Regions] | None = None
     ) -> list[Tagged]:
-        groups: dict[tuple[SpanFinder, tuple[Label, ...] | None], list[int]] = {}
+        groups: dict[tuple[SpanFinder, tuple[Label, ...] | None, float, float], list[int]] = {}
         for number, post in enumerate(posts):
             labels = options.labels if post.labels is None else as_labels(post.labels)
-            groups.setdefault((self.other_reader(post, bool(labels)) or self.reader, labels), []).append(number)
+            reader = self.other_reader(post, bool(labels)) or self.reader
+            threshold = options.threshold if "threshold" in options.given else reader.model.config.threshold
+            key = (reader, labels, threshold, self.lowest_score(post, options, threshold))
+            groups.setdefault(key, []).append(number)
         tagged = [Tagged(post) for post in posts]
-        for (reader, labels), numbers in groups.items():
+        for (reader, labels, threshold, lowest), numbers in groups.items():
             if labels:
                 check_takes_labels(reader.model.config)
             found = reader(
                 [posts[number] for number in numbers],
-                options.threshold if "threshold" in options.given else reader.model.config.threshold,
-                *(options.nested, options.handles, options.retweets),
+                *(lowest, options.nested, options.handles, options.retweets),
                 batch_size=options.batch_size,
                 regions=[regions.get(number) for number in numbers] if regions else None,
                 queries=[label.query for label in labels] if labels else None,
             )
             types = labels or reader.processor.types_of(reader.model.config)
             for number, spans in zip(numbers, found, strict=True):
-                tagged[number].types, tagged[number].entities = types, entities_of(posts[number], spans, types)
+                tagged[number] = Tagged.of(posts[number], types, spans, threshold)
         return tagged
 
     def subjects(self, one: Tagged) -> list[Subject]:
@@ -114,8 +134,22 @@ class Engine:
         return [entity.word for entity in people if entity.word.istitle() or entity.word.isupper()]
 
     def _link(self, tagged: Sequence[Tagged], seen: dict[int, Seen], watch: list[Subject], threshold: float) -> None:
-        asked = [(tagged[number], self.subjects(tagged[number]), own) for number, own in seen.items()]
-        asked += [(tagged[number], watch, own) for number, own in seen.items() if watch]
+        """Doubtful spans are tried on a copy of their post, so that they cannot change another entity's box."""
+        posts = [(tagged[number], own) for number, own in seen.items()]
+        trials = [
+            (one, replace(one, entities=_in_order(*one.entities, *one.doubtful)), own)
+            for one, own in posts
+            if one.doubtful
+        ]
+        asked = [(one, self.subjects(one), own) for *_, one, own in (*posts, *trials)]
+        self._sight(asked + [(one, watch, own) for one, own in posts if watch], threshold)
+        for one, trial, _ in trials:
+            starts, proof = {entity.start for entity in one.doubtful}, self.model.linker.config.proof_threshold
+            shown = (entity for entity in trial.entities if entity.start in starts and entity.sightings)
+            sure = (e for e in shown if e.sightings[0].box_cue != "person" and e.sightings[0].box_score > proof)
+            one.entities = _in_order(*one.entities, *sure)
+
+    def _sight(self, asked: Sequence[tuple[Tagged, list[Subject], Seen]], threshold: float) -> None:
         requests = [
             (subjects, {at: shown for at, shown in own.items() if subjects and not shown.prepared.blank})
             for _, subjects, own in asked
@@ -146,7 +180,7 @@ class Engine:
         telling = (
             (number, {at: picture for at, picture in own.items() if not picture.blank})
             for number, own in pictures
-            if subjects or tagged[number].entities
+            if subjects or tagged[number].entities or tagged[number].doubtful
         )
         for seen in self.perceive(telling):
             self._link(tagged, seen, subjects, threshold)

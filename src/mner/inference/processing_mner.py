@@ -7,7 +7,7 @@ from ..modeling.modeling_mner import MnerModel, MnerOutput
 from ..perception.encoders import torch_encoders
 from ..processing.call_options import CallOptions, check_takes_labels
 from ..processing.preprocessor import MnerInputs, Preprocessor
-from ..processing.results import entities_of, finished
+from ..processing.results import finished
 from .engine import Engine, Tagged
 
 
@@ -37,11 +37,13 @@ class MnerProcessor(Preprocessor):
             labels or self.types_of(model.config),
         )
         decoder = replace(decoder)  # the same inputs may be decoded again, under other options
+        engine = Engine(model, self, torch_encoders(model))
+        lowest = [engine.lowest_score(post, chosen, chosen.threshold) for post in decoder.posts]
         if decoder.rows:
-            decoder.add(range(len(decoder.rows)), outputs["span_scores"].cpu(), chosen.threshold)
+            decoder.add(range(len(decoder.rows)), outputs["span_scores"].cpu(), min(lowest))
         found = zip(decoder.posts, decoder.spans(chosen.nested, chosen.handles, chosen.retweets), strict=True)
-        tagged = [Tagged(post, types, entities_of(post, spans, types)) for post, spans in found]
+        tagged = [Tagged.of(post, types, spans, chosen.threshold) for post, spans in found]
         maps = zip(*(level.split(1) for level in outputs.image_maps or ()), strict=True)
         mapped = [(number, {at: replace(one, maps=next(maps)) for at, one in own.items()}) for number, own in pictures]
-        Engine(model, self, torch_encoders(model)).place(tagged, mapped, chosen.box_threshold)
+        engine.place(tagged, mapped, chosen.box_threshold)
         return [finished(one.post.text, one.entities, chosen) for one in tagged]

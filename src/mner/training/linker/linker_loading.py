@@ -15,7 +15,7 @@ from ...modeling.modeling_mner import MnerModel
 from ..recipe import RunSettings
 
 LinkerParts = tuple[Linker, PreTrainedTokenizerBase]
-NEW_LINKER = {"tuner_size": 64, "watch_threshold": 0.01}
+NEW_LINKER = {"tuner_size": 64, "watch_threshold": 0.01, "doubt_threshold": 0.2}
 
 
 def _named(run: RunSettings, grounder: Grounder) -> LinkerParts:
