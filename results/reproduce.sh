@@ -19,11 +19,11 @@ train_grounder() { train grounder-owlvit owlvit && pack grounder runs/owlvit; }
 # The readers that ship went on for one epoch from those of release 0.1.0. FROM_SCRATCH=1 trains from the pretrained encoder.
 train_reader() {
     local start=(--init_from "$1" --num_train_epochs 1 --load_best_model_at_end false)
-    [ -z "${FROM_SCRATCH:-}" ] || start=()
-    train "$1" "$1" "${start[@]}" "${@:2}" && pack "$1" "runs/$1"
+    [ -z "${FROM_SCRATCH:-}" ] || { start=(); local SHARE=1; }
+    train "$1" "$1" "${start[@]}" "${@:2}" && pack "$1" "runs/$1" --share "${SHARE:-1}"
 }
 train_base() { train_reader base "${INT8[@]}"; }
-train_small() { train_reader small; }
+train_small() { SHARE=0.5 train_reader small; }
 train_multilingual() { train_reader multilingual "${INT8[@]}"; }
 train_large() { train_reader large "${INT8[@]}"; }
 train_open() { train open open && pack open runs/open; }

@@ -11,5 +11,6 @@ if __name__ == "__main__":
     parser.add_argument("name", choices=[*NAMES, *IMAGE_PARTS])
     parser.add_argument("run", type=Path, help="the run's output_dir")
     parser.add_argument("--scores", type=Path, nargs="*", default=[], help="results of `mner score`, for the card")
+    parser.add_argument("--share", type=float, default=1.0, help="of the run, in an average with the present weights")
     args = parser.parse_args()
-    pack(args.run, HERE / args.name, args.scores)
+    pack(args.run, HERE / args.name, args.scores, args.share)

@@ -53,10 +53,11 @@ def _weights_under(path: Path, prefixes: tuple[str, ...]) -> dict[str, Tensor]:
         return {key: stored.get_tensor(key) for key in list(stored.keys()) if key.startswith(prefixes)}
 
 
-def pack(run: Path, target: Path, scores: list[Path]) -> None:
+def pack(run: Path, target: Path, scores: list[Path], share: float = 1.0) -> None:
     """Packs what `target` is named for: a grounder's heads, a linker, or a LoRA run's updates and reader.
 
-    `run` may hold a whole model. `scores` are results for the model card.
+    `run` may hold a whole model. `scores` are results for the model card. With a `share` under 1, the run's weights
+    are averaged with those in `target`, which it must have started from, so that less of what they knew is lost.
     """
     stored, manifest = _read_json(run / "config.json"), dict[str, Any]()
     if target.name in PARTS:
@@ -75,6 +76,10 @@ def pack(run: Path, target: Path, scores: list[Path]) -> None:
     manifest |= {"config": config, "base_model": _base_model(config["provenance"], target)}
     results = map(_read_json, scores)
     config["provenance"]["scores"] = [{key: result[key] for key in ("corpus", "split", "f1")} for result in results]
+    if share < 1:
+        earlier = load_file(target / WEIGHTS)
+        weights = {key: earlier[key].float().lerp(weight.float(), share) for key, weight in weights.items()}
+        config["provenance"] |= {"share_of_run": share, "dev": {}}  # its dev figures are of other weights
     target.mkdir(parents=True, exist_ok=True)
     save_file({key: weight.half() for key, weight in weights.items()}, target / WEIGHTS)
     (target / MANIFEST).write_text(json.dumps(manifest, indent=1, sort_keys=True) + "\n", encoding="utf-8")
