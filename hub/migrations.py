@@ -27,7 +27,9 @@ def migrate_config(config: Settings) -> Settings:
 
 
 def migrate_processor(stored: Settings, image_settings: Callable[[], Settings]) -> Settings:
-    """The first release kept the grounder's image settings in the model's config alone."""
+    """The first release kept the grounder's image settings in the model's config alone. The second had its
+    particles in the code."""
+    stored = {"particles": {"leading": "在是的与和", "trailing": "的在のでには"}} | stored
     is_missing = stored.get("has_grounder") and stored.get("image_settings") is None
     return stored | {"image_settings": image_settings()} if is_missing else stored
 

@@ -60,6 +60,7 @@ class Preprocessor(ProcessorMixin):
         window_margin: words of context on each side of a seam; no less than the widest span.
         keep_urls: let the encoder read links. They are never part of an entity.
         running_text: read line breaks, escapes and scripts without spaces as written.
+        particles: the `leading` and `trailing` characters that are split off a token in such a script.
         has_grounder: whether the grounder's tokenizer is saved along.
         has_linker: whether the tokenizer of the linker's matcher is saved along.
         image_settings: the size and colours of the grounder's input.
@@ -76,6 +77,7 @@ class Preprocessor(ProcessorMixin):
         keep_urls: bool = False,
         *,
         running_text: bool = False,
+        particles: dict[str, str] | None = None,
         has_grounder: bool = False,
         has_linker: bool = False,
         image_settings: dict[str, Any] | None = None,
@@ -94,7 +96,7 @@ class Preprocessor(ProcessorMixin):
         self.has_linker, self.image_settings = has_linker, image_settings
         self._others: dict[str, Any] = {}
         self._last_queries: tuple[list[str], dict[str, Tensor]] = ([], {})
-        self._word_tokenizer = WordTokenizer(tokenizer)
+        self.particles, self._word_tokenizer = particles, WordTokenizer(tokenizer, particles)
         if self.token_budget < MAX_WORD_TOKENS:
             needed = max_length - self.token_budget + MAX_WORD_TOKENS
             raise ValueError(f"max_length {max_length} leaves no room for text; these queries need at least {needed}")
@@ -219,7 +221,7 @@ class Preprocessor(ProcessorMixin):
         return inputs
 
     def to_dict(self) -> dict[str, Any]:
-        names = (*STORED.split(), "image_settings", "auto_map")
+        names = (*STORED.split(), "particles", "image_settings", "auto_map")
         return {name: getattr(self, name) for name in names} | {"processor_class": "MnerProcessor"}
 
     @classmethod

@@ -1,12 +1,13 @@
 """Gives each word its subword tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from threading import RLock
 from typing import NamedTuple
 from unicodedata import normalize
 
+import regex
 from transformers import PreTrainedTokenizerBase
 
 from .code_units import encodable
@@ -18,6 +19,7 @@ MAX_WORD_TOKENS = 16
 MAX_RUN_WORDS = 256
 MAX_CACHED_RUNS = 50_000
 MAX_PLACE = 3
+SIDES = ("leading", "trailing")
 MAX_PHRASE_CHARACTERS = 4000
 TOKENIZING = RLock()  # a fast tokenizer keeps each call's truncation as its state, so threads take turns
 Run = tuple[str, ...]  # words with no space between them, in a script that is written so
@@ -66,14 +68,31 @@ def _runs(words: Words) -> list[Run]:
 class WordTokenizer:
     """Tokenises each distinct run of words once, as running text after a space, and maps tokens to words by offset."""
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, particles: Mapping[str, str] | None = None) -> None:
         self.tokenizer, self.known = tokenizer, dict[Run, list[WordTokens]]()
+        leading, trailing = ("|".join(map(regex.escape, (particles or {}).get(side, ""))) or "(?!)" for side in SIDES)
+        self.with_particle = regex.compile(
+            rf"(?|({leading})(\p{{Han}}{{2,}})|(▁?[\p{{Han}}\p{{Katakana}}ー]{{2,}})({trailing}))"
+        )
+
+    def _particles_apart(
+        self, run: Sequence[str], ids: list[int], offsets: list[tuple[int, int]]
+    ) -> Iterator[tuple[int, int, int]]:
+        """Each token with its start and end. Inside one that holds a particle, a name's edge would have no state of
+        its own, so it becomes two where the vocabulary has both."""
+        for token, piece, (start, end) in zip(ids, self.tokenizer.convert_ids_to_tokens(ids), offsets, strict=True):
+            found = self.with_particle.fullmatch(piece) if len(run) > 1 else None
+            halves = self.tokenizer.convert_tokens_to_ids(found.groups()) if found else []
+            if found and {None, self.tokenizer.unk_token_id}.isdisjoint(halves):
+                yield from ((halves[0], start, end - len(found[2])), (halves[1], end - len(found[2]), end))
+            else:
+                yield token, start, end
 
     def _share_out(self, run: Sequence[str], ids: list[int], offsets: list[tuple[int, int]]) -> list[WordTokens]:
         edges = list(accumulate(map(len, run), initial=1))
         own: list[list[int]] = [[] for _ in run]
         at, reach = 0, [0] * len(run)
-        for token, (start, end) in zip(ids, offsets, strict=True):
+        for token, start, end in self._particles_apart(run, ids, offsets):
             while at + 1 < len(run) and start >= edges[at + 1]:
                 at += 1
             # A bare word-start token says nothing of the character after it, which would take its state.

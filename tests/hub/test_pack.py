@@ -3,8 +3,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 from huggingface_hub import constants
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 import mner
 from mner.hub.builtin import pack as packing
@@ -24,6 +25,12 @@ def test_a_retrained_model_keeps_its_base_models_revision(tmp_path, monkeypatch)
     after = json.loads((target / MANIFEST).read_text())
     assert after["base_model"] == before["base_model"] and after["config"]["threshold"] == 0.123
     assert load_file(target / WEIGHTS).keys() == load_file(HERE / "small" / WEIGHTS).keys()
+    weights = load_file(target / WEIGHTS)
+    save_file(
+        {key: 3 * weight for key, weight in weights.items()}, run / packing.ADAPTER_FOLDER / packing.ADAPTER_WEIGHTS
+    )
+    packing.pack(run, target, [], share=0.5)
+    torch.testing.assert_close(load_file(target / WEIGHTS), {key: 2 * weight for key, weight in weights.items()})
 
 
 @pytest.mark.slow

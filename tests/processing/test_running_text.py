@@ -71,6 +71,21 @@ def unigram_tokenizer(pieces):
     return PreTrainedTokenizerFast(tokenizer_object=core, unk_token="<unk>", sep_token="</s>")
 
 
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("从南京", ["从", "南京", None]),
+        ("南京へ", ["南京", None, "へ"]),
+        ("从广州", ["从广州", None, None]),
+        ("到南京", ["到南京", None, None]),
+    ],
+)
+def test_a_listed_particle_is_parted_from_a_name_that_has_a_token_of_its_own(text, tokens):
+    tokenizer = unigram_tokenizer(["从", "到", "へ", "南京", "从南京", "到南京", "南京へ", "从广州"])
+    [words] = WordTokenizer(tokenizer, {"leading": "从", "trailing": "へ"})([split_words(text)])
+    assert [tokenizer.convert_ids_to_tokens(word.ids[0]) if word.ids else None for word in words] == tokens
+
+
 def test_a_script_without_spaces_is_tokenised_as_running_text():
     tokenizer = unigram_tokenizer(["▁서울", "에서", "北京", "大"])
     [words] = WordTokenizer(tokenizer)([split_words("서울에서 北京大\n北京")])

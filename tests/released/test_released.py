@@ -79,6 +79,7 @@ def test_the_checkpoint_with_a_linker_gives_the_same_entities_and_boxes(saved_ag
         ner.save_pretrained(tmp_path)
         assert json.loads((tmp_path / "config.json").read_text())["linker_config"]["format_version"] == 2
         ner = pipeline("multimodal-ner", model=str(tmp_path), device="cpu")
+    assert ner.processor.particles["leading"]
     pairs = [(ner.spot(LINKED / "sign.png", ["Oslo", "Lima"]), LINKED_OUTPUTS["spot"])]
     for call in LINKED_OUTPUTS["calls"]:
         found = ner(call["text"], image=LINKED / "sign.png" if call["image"] else None, **call["options"])

@@ -9,6 +9,7 @@ posts_from:
 sample_seed: 2
 keep_out: [twitter2015]
 place_embedding: true
+particles: {leading: 在是的与和, trailing: 的在のでには}  # XLM-R's vocabulary joins these to common place names
 restyle: 0.08
 encoder: FacebookAI/xlm-roberta-base
 encoder_dropout: 0.0

@@ -51,6 +51,7 @@ class RunSettings:
     ground_with_queries: bool = False
     max_length: int = 256
     keep_urls: bool = False
+    particles: dict[Literal["leading", "trailing"], str] | None = None
     running_text: bool = True
 
     lora_rank: int = 0

@@ -106,6 +106,7 @@ def _processor(
         tokenizer,
         queries=asked,
         visual_prompts=shown,
+        particles=run.particles if start is None or "particles" in recipe.given else start[1].particles,  # type: ignore[arg-type]
         encoding=config.encoding,
         window_margin=max(16, config.max_span_width),
         **_text_settings(recipe, start),
