@@ -10,8 +10,9 @@ from support.batches import about
 from support.boxed import write_boxed_posts
 
 
-def test_a_frozen_encoder_gives_the_same_states_and_reads_a_text_once():
-    ner, read = tiny.pipeline(threshold=0.0), []
+@pytest.mark.parametrize("case_embedding", [False, True])
+def test_a_frozen_encoder_gives_the_same_states_and_reads_a_text_once(case_embedding):
+    ner, read = tiny.pipeline(threshold=0.0, case_embedding=case_embedding), []
     expected = ner(["Bo visits Oslo", "Bo"])
     experiment._freeze(ner.model.encoder)
     ner.model.encoder.embeddings.register_forward_hook(lambda _, __, states: read.append(len(states)))

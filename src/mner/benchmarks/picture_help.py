@@ -23,6 +23,7 @@ from ..data.corpora.rows import Row
 from ..data.row_images import image_key, perceive_rows
 from ..evaluation.metrics import span_scores
 from ..evaluation.scoring import shuffle_images
+from ..hub.storage import digest
 from ..inference.installed_pipeline import load_pipeline
 from ..inference.span_finder import SpanFinder
 from ..processing.posts import Post
@@ -46,7 +47,7 @@ FORMS: dict[str, dict[str, bool]] = {
 SETTINGS = {
     **{"reader": "mrc-mner", "reader_size": 128, "match_size": 48, "max_span_width": 7, "num_regions": 4},
     **{"query_style": "annotation", "running_text": True, "grounder": "none", "head_learning_rate": 3e-3},
-    **{"per_device_train_batch_size": 24, "num_train_epochs": 4, "eval_strategy": "no", "disable_tqdm": True},
+    **{"per_device_train_batch_size": 24, "num_train_epochs": 3, "eval_strategy": "no", "disable_tqdm": True},
 }
 CONTEXT_WORDS = 20
 Splits = dict[str, list[Row]]
@@ -54,15 +55,15 @@ Splits = dict[str, list[Row]]
 
 def _freeze(encoder: Any) -> None:
     """From now on it reads each sequence of tokens once."""
-    read, known = encoder.requires_grad_(False).forward, dict[tuple[int, ...], Tensor]()
+    read, known = encoder.requires_grad_(False).forward, dict[str, Tensor]()
 
-    def forward(input_ids: Tensor, attention_mask: Tensor) -> BaseModelOutput:
-        lengths = attention_mask.flatten(1).sum(1).tolist()
-        keys = [tuple(ids[:length]) for ids, length in zip(input_ids.tolist(), lengths, strict=True)]
+    def forward(attention_mask: Tensor, **inputs: Tensor) -> BaseModelOutput:
+        [(name, tokens)], lengths = inputs.items(), attention_mask.flatten(1).sum(1).tolist()  # ids or embeddings
+        keys = [digest(own[:length].numpy().tobytes()) for own, length in zip(tokens, lengths, strict=True)]
         if new := [at for at, key in enumerate(keys) if key not in known]:
             encoder.eval()
             with torch.inference_mode(False), torch.no_grad():
-                states = read(input_ids=input_ids[new], attention_mask=attention_mask[new]).last_hidden_state
+                states = read(attention_mask=attention_mask[new], **{name: tokens[new]}).last_hidden_state
                 known.update((keys[at], own[: lengths[at]].clone()) for at, own in zip(new, states, strict=True))
         return BaseModelOutput(pad_sequence([known[key] for key in keys], batch_first=True))
 
@@ -100,6 +101,8 @@ def _run(
     set_seed(args.seed)
     derived = {"entity_types": types, "region_size": regions_of(splits["train"][0]).features.shape[-1]}
     model, processor = build_model(recipe, start, derived)
+    if model.encoding.case is not None:  # it is part of the encoder's input
+        model.encoding.case.requires_grad_(False)
     fused, examples = regions_of if model.config.fusion else None, []
     for row, (words, _) in zip(
         splits["train"], processor.prepare([row["text"] for row in splits["train"]]), strict=True
