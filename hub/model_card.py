@@ -86,7 +86,7 @@ def _limits(config: Any, processor: Preprocessor) -> str:
             limits.append("To find names that are written in the picture, it needs `pip install rapidocr onnxruntime`.")
         if not config.fusion:
             limits.append(
-                "The reader was trained on text alone: the image gives the boxes and does not change the types."
+                "The reader was trained on text alone: the image gives the boxes, and can at most confirm a name."
             )
     if not processor.keep_urls:
         limits.append("Links are not read.")

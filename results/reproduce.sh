@@ -35,11 +35,9 @@ score_builtin() {
     for name in ${NAMES:-base small large}; do
         score "$name" twitter2017 "builtin/$name-twitter2017"
         score "$name" twitter2015 "builtin/$name-twitter2015"
-        score "$name" posts "builtin/$name-posts" --no_images
+        [ "$name" = large ] || score "$name" posts "builtin/$name-posts" --no_images
     done
 }
-score_int8() { score base twitter2017 builtin/base-twitter2017-int8 --backend onnx-int8; }
-score_cases() { for case in lower upper title; do score base twitter2017 builtin/base-twitter2017-$case --case $case; done; }
 
 score_languages() {
     for corpus in ${CORPORA:-twitter2017 posts conll2002_es conll2002_nl uner_pt uner_zh weibo_zh stockmark_ja klp_ko aqmar_ar}; do
@@ -51,7 +49,6 @@ score_auto() {
 }
 
 score_boxes() {
-    score base posts boxes/posts-dev-int8 --split dev --backend onnx-int8 --cache_dir runs/cache --candidates
     score base posts boxes/posts-test --cache_dir runs/cache --candidates
     score base logos27 boxes/logos27-test --cache_dir runs/cache --watch
     score base logos27 boxes/logos27-test-other-names --cache_dir runs/cache --other_names
@@ -177,7 +174,10 @@ paper_steps() {
 
 bench() {
     mner bench parameters
-    for suite in text encoding scale image designs labels watch serve; do mner bench $suite --data_dir "$DATA"; done
+    for suite in encoding labels; do mner bench $suite --data_dir "$DATA"; done
+    mner bench text --data_dir "$DATA" --model base auto --backend torch --posts 96
+    mner bench watch --data_dir "$DATA" --posts 16 --rounds 1
+    mner bench serve --data_dir "$DATA" --posts 1000
 }
 bench_models() {
     mner bench text --data_dir "$DATA" --model base small large multilingual open --backend torch onnx-int8 \
