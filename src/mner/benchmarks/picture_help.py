@@ -73,7 +73,8 @@ def _freeze(encoder: Any) -> None:
 @torch.no_grad()
 def _look(splits: Splits, types: Sequence[str], backend: str, cache_dir: str | None) -> dict[object, tuple[Any, str]]:
     """Each picture's regions and written words. Test pictures go through the default backend, as users' do."""
-    seen, prompts = {}, list(map(default_visual_prompt, types))
+    seen: dict[object, tuple[Any, str]] = {}
+    prompts = list(map(default_visual_prompt, types))
     for split, rows in splits.items():
         ner = load_pipeline("base", backend="torch" if split == "test" else backend, picture_cache=cache_dir)
         for row, shown in perceive_rows(ner.engine.eyes, rows, f"Looking at {split}"):

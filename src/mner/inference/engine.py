@@ -74,7 +74,7 @@ class Engine:
         return self.perceiver
 
     def pictures(self, posts: Sequence[Post], on_error: OnImageError) -> Iterator[tuple[int, Pictures]]:
-        return pictures_of(posts, self.perceiver and self.perceiver.prepare, on_error)
+        return pictures_of(posts, self.perceiver.prepare if self.perceiver else None, on_error)
 
     def perceive(self, pictures: Iterable[tuple[int, Pictures]]) -> Iterator[dict[int, Seen]]:
         """Posts' pictures by post number, a batch at a time."""
@@ -141,9 +141,10 @@ class Engine:
             for one, own in posts
             if one.doubtful
         ]
-        asked = [(one, self.subjects(one), own) for *_, one, own in (*posts, *trials)]
+        asked = [(one, self.subjects(one), own) for one, own in posts + [trial[1:] for trial in trials]]
         self._sight(asked + [(one, watch, own) for one, own in posts if watch], threshold)
         for one, trial, _ in trials:
+            assert self.model.linker is not None  # only a linker's config makes a span doubtful
             starts, proof = {entity.start for entity in one.doubtful}, self.model.linker.config.proof_threshold
             shown = (entity for entity in trial.entities if entity.start in starts and entity.sightings)
             sure = (e for e in shown if e.sightings[0].box_cue != "person" and e.sightings[0].box_score > proof)

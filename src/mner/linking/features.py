@@ -43,6 +43,5 @@ def evidence_table(rows: Sequence[Evidence], features: Sequence[str | None]) -> 
     if unknown := set().union(*rows) - DECLARED:
         raise ValueError(f"a cue gives the feature {min(unknown)!r} without declaring it")
     blank = [numpy.nan if name is None else 0.0 for name in features]
-    return torch.from_numpy(numpy.array([list(map(row.get, features, blank)) for row in rows], numpy.float32)).view(
-        len(rows), len(features)
-    )  # type: ignore[arg-type]
+    values = [list(map(row.get, features, blank)) for row in rows]  # type: ignore[arg-type]
+    return torch.from_numpy(numpy.array(values, numpy.float32)).view(len(rows), len(features))

@@ -104,7 +104,8 @@ class Perceiver:
                 shown.crops[box] = vector
 
     def _embed(self, phrases: Sequence[str]) -> Tensor:
-        ids, vectors = phrase_tokens(self.tokenizer, phrases, self.grounder.config.max_phrase_tokens), {}
+        ids = phrase_tokens(self.tokenizer, phrases, self.grounder.config.max_phrase_tokens)
+        vectors: dict[int, Tensor] = {}
         for batch in length_batches(list(map(len, ids)), None, TOKENS_PER_BATCH):
             rows = [ids[at] for at in batch]
             embedded = self.encoders.phrases(pad(rows, self.tokenizer.pad_token_id), mask_of(rows).long())

@@ -59,7 +59,8 @@ def onnx_graphs(model: MnerModel, processor: Preprocessor, int8: bool) -> dict[s
         parts["crops"] = (matcher.vision_model, side, write)
         ids = torch.ones(2, matcher.config.text_config.max_position_embeddings, dtype=torch.long)
         parts["names"] = (matcher.text_model, None, _exporter(linker, linker.encode_names, "input_ids", ids))
-    return {kind: Graph(kind, *part, int8, Path(model.name_or_path) / "onnx") for kind, part in parts.items()}
+    shipped = Path(model.name_or_path) / "onnx"
+    return {kind: Graph(kind, weights, key, write, int8, shipped) for kind, (weights, key, write) in parts.items()}
 
 
 def onnx_encoders(model: MnerModel, graphs: dict[str, Graph]) -> Encoders:

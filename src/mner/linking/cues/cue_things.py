@@ -52,7 +52,8 @@ def _propose(case: Case) -> Iterator[Candidate]:
 
 
 def _describe(case: Case, candidate: Candidate) -> Evidence:
-    subject, evidence = case.subjects[candidate.subject], {}
+    subject = case.subjects[candidate.subject]
+    evidence: Evidence = {}
     if not subject.is_person:
         for kind, phrase in (("name", phrase_of(subject, case.shown)), ("prompt", subject.prompt)):
             here, best = case.phrases.at(candidate.box)[phrase], case.phrases.highest[phrase]
