@@ -71,10 +71,6 @@ def _first_line(path: Path, encoding: str) -> str:
     return next(filter(None, map(str.strip, read_lines(path, encoding))), "")
 
 
-def first_character(path: Path, encoding: str = "utf-8-sig") -> str:
-    return _first_line(path, encoding)[:1]
-
-
 @contextmanager
 def _parsing(path: Path, first_line: int) -> Iterator[None]:
     try:
