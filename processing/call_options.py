@@ -25,6 +25,7 @@ class CallOptions:
     batch_size: int | None = None
     retweets: bool = True
     labels: tuple[Label, ...] | None = None
+    picture_names: bool | None = None  # None: only for a post with no text
     offsets: str = "code-points"
     on_image_error: str = "raise"
     given: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # the options that the caller set
@@ -45,8 +46,8 @@ class CallOptions:
             if not isinstance(values[name], Real) or not 0 <= values[name] <= 1:
                 raise ValueError(f"{name} must be a number from 0 to 1, got {values[name]!r}")
             values[name] = float(values[name])
-        for name in ("nested", "handles", "retweets"):
-            if not isinstance(values[name], bool):
+        for name in ("nested", "handles", "retweets", "picture_names"):
+            if not isinstance(values.get(name, True), bool):
                 raise ValueError(f"{name} must be True or False, got {values[name]!r}")
         if not isinstance(size := values.get("batch_size", 1), int) or size < 1:
             raise ValueError(f"batch_size must be a whole number of at least 1, got {size!r}")
@@ -61,6 +62,9 @@ class CallOptions:
             for name in values["entity_types"]:
                 check_choice("an entity type", name, types)
         return cls(**values, given=frozenset(given))
+
+    def names_pictures_of(self, text: str) -> bool:
+        return not text.strip() if self.picture_names is None else self.picture_names
 
     def chunk_size(self, fusion: bool) -> int:
         """How many posts are read ahead and sorted by length. A batch size of 1 reads none ahead."""

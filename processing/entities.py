@@ -61,10 +61,16 @@ class Sighting(NamedTuple):
     box_score: float
     box_cue: str
     image_index: int
-    time: float | None = None  # in seconds; None in a still picture
+    time: float | None = None  # of a video's frame, in seconds; None in a still picture
+    duration: float | None = None  # how long that frame stands for
 
     def as_dict(self) -> dict[str, Any]:
         return self._asdict() | {"box": self.box._asdict()}
+
+
+def best_first(*sightings: Sighting) -> tuple[Sighting, ...]:
+    """Of a person, the whole comes before a name tag."""
+    return tuple(sorted(sightings, key=lambda one: (one.box_cue != "person", -one.box_score)))
 
 
 def box_keys(sightings: tuple[Sighting, ...]) -> dict[str, Any]:

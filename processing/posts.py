@@ -67,12 +67,16 @@ def as_post(given: Any) -> Post:
         if text is not None and text != " ".join(words):
             raise ValueError('"text" and "words" differ; give one of them')
         text, starts = " ".join(words), word_starts(list(words))
+    image, images = (_without_empty_cells(given.get(key)) for key in ("image", "images"))
+    # A text under another key must not be lost in silence, so a post with no "text" has no key but these.
+    is_pictures_alone = "text" in given or given.keys() <= {"image", "images", "labels"}
+    if is_empty_cell(text) and is_pictures_alone and (image is not None or images is not None):
+        text = text if isinstance(text, str) else ""
     if not isinstance(text, str):
         found = f'"text" is {type(text).__name__}' if "text" in given else f"got the keys {list(given)}"
         raise TypeError(f"{found}; {_FORMS}")
     if len(text) > MAX_TEXT_CHARACTERS:
         raise ValueError(f"the text has {len(text):,} characters, and the limit is {MAX_TEXT_CHARACTERS:,}")
-    image, images = (_without_empty_cells(given.get(key)) for key in ("image", "images"))
     if image is not None and images is not None:
         raise ValueError('the post has both "image" and "images"; give one of them')
     return Post(text, images if image is None else image, starts, given.get("labels"))

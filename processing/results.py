@@ -1,12 +1,12 @@
 """Spans to entities, and entities to what a caller gets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from .call_options import CallOptions
 from .decoding import Span
-from .entities import Entity, Sighting, box_keys
+from .entities import Entity
 from .labels import Label
 from .posts import Post
 from .text.code_units import Utf16
@@ -34,7 +34,10 @@ def finished(text: str, entities: Sequence[Entity], options: CallOptions) -> lis
     return [entity.as_dict() for entity in entities]
 
 
-def spotted_names(spotted: Mapping[str, tuple[Sighting, ...]], listed: Mapping[str, str]) -> list[dict[str, Any]]:
-    """The surest first. `listed` maps each name as the caller gave it to the name that was looked for."""
-    found = [{"name": given} | box_keys(spotted[name]) for given, name in listed.items() if name in spotted]
-    return sorted(found, key=lambda one: -one["box_score"])
+def spotted_names(entities: Sequence[Entity]) -> list[dict[str, Any]]:
+    """The names that only the picture holds, the surest first."""
+    shown = sorted((one for one in entities if one.source == "picture"), key=lambda one: -one.score)
+    return [
+        {"name": one.word} | {key: value for key, value in one.as_dict().items() if key not in ("word", "start", "end")}
+        for one in shown
+    ]

@@ -10,7 +10,7 @@ from torch import Tensor
 from torchvision.transforms.functional import normalize, pil_to_tensor
 
 from ...modeling.grounders.grounder_configs import Colour, GrounderConfig
-from ..entities import Box
+from ..entities import Box, Sighting
 from .images import Picture, load_image
 
 MAX_SIDE = 1600  # of the picture that is kept for reading and cropping
@@ -76,9 +76,14 @@ class PreparedImage:
     blank: bool
     picture: Image.Image  # in its own shape, for reading and cropping
     maps: Sequence[Tensor] | None = None  # the grounder's, where the model's own `forward` has made them
+    time: float | None = None  # of a video's frame, in seconds
+    duration: float | None = None
 
     def in_pixels(self, in_square: Box) -> Box:
         return Box(*self.frame.to_picture(torch.tensor(in_square, dtype=torch.float32)).tolist())
+
+    def placed(self, sighting: Sighting) -> Sighting:
+        return sighting._replace(box=self.in_pixels(sighting.box), time=self.time, duration=self.duration)
 
 
 def prepare_image(source: Any, config: GrounderConfig | ImageSettings, reads_text: bool) -> PreparedImage:

@@ -65,7 +65,7 @@ def test_a_watch_list_fetches_decodes_and_reads_each_image_once(checkpoint, tmp_
 
 def test_a_watch_list_changes_no_entity_and_gives_what_spot_does(ner):
     [(entities, spotted)] = ner.tag([Post(POST, picture())], ner.options(), None, ["Acme", "Bolt"])
-    assert entities == about(ner(POST, image=picture())) and spotted
+    assert [one for one in entities if one["source"] == "text"] == about(ner(POST, image=picture())) and spotted
     assert [one["box"] for one in spotted] == [one["box"] for one in ner.spot(picture(), ["Acme", "Bolt"])]
 
 
@@ -74,7 +74,8 @@ def test_the_best_sighting_is_the_box(ner):
     scores = [one["box_score"] for one in oslo["sightings"]]
     assert {one["image_index"] for one in oslo["sightings"]} == {0, 1} and scores == sorted(scores, reverse=True)
     assert oslo["sightings"][0] == {key: oslo[key] for key in ("box", "box_score", "box_cue", "image_index")} | {
-        "time": None
+        "time": None,
+        "duration": None,
     }
 
 

@@ -19,7 +19,7 @@ from ..perception.encoders import Encoders
 from ..perception.perceiver import Perceiver, Shown
 from ..processing.call_options import CallOptions, check_takes_labels
 from ..processing.decoding import Span
-from ..processing.entities import Entity, Sighting
+from ..processing.entities import Entity, best_first
 from ..processing.labels import Label, as_labels
 from ..processing.media.post_pictures import NO_GROUNDER, OnImageError, Pictures, pictures_of
 from ..processing.posts import Post
@@ -29,6 +29,7 @@ from .span_finder import SpanFinder
 
 OtherReader = Callable[[Post, bool], SpanFinder | None]  # for a post, with or without labels; None is the model's own
 Seen = dict[int, Shown]  # a post's pictures, by their place in it
+Look = tuple[int, Seen]  # a post's number, with all its still pictures or with one frame
 
 
 @dataclass
@@ -39,7 +40,11 @@ class Tagged:
     types: Sequence[Label] = ()  # those that it was asked for
     entities: list[Entity] = field(default_factory=list)
     doubtful: list[Entity] = field(default_factory=list)  # below the threshold, until the picture confirms them
-    spotted: dict[str, tuple[Sighting, ...]] = field(default_factory=dict)  # the watched names that it shows
+    pictured: dict[str, Entity] = field(default_factory=dict)  # the names that only its pictures hold
+
+    @property
+    def found(self) -> list[Entity]:
+        return [*self.entities, *sorted(self.pictured.values(), key=lambda one: -one.score)]
 
     @classmethod
     def of(cls, post: Post, types: Sequence[Label], spans: Sequence[Span], threshold: float) -> "Tagged":
@@ -76,21 +81,19 @@ class Engine:
     def pictures(self, posts: Sequence[Post], on_error: OnImageError) -> Iterator[tuple[int, Pictures]]:
         return pictures_of(posts, self.perceiver.prepare if self.perceiver else None, on_error)
 
-    def perceive(self, pictures: Iterable[tuple[int, Pictures]]) -> Iterator[dict[int, Seen]]:
-        """Posts' pictures by post number, a batch at a time."""
+    def perceive(self, pictures: Iterable[tuple[int, Pictures]]) -> Iterator[list[Look]]:
+        """A batch at a time."""
         pending = iter(pictures)
         while True:
-            batch = []
+            batch, count = [], 0
             for number, own in pending:
-                batch += [(number, at, picture) for at, picture in own.items()]
-                if len(batch) >= self.eyes.batch_size:
+                batch.append((number, own))
+                if (count := count + len(own)) >= self.eyes.batch_size:
                     break
             if not batch:
                 return
-            seen: dict[int, Seen] = {}
-            for (number, at, _), shown in zip(batch, self.eyes.perceive([one for *_, one in batch]), strict=True):
-                seen.setdefault(number, {})[at] = shown
-            yield seen
+            shown = iter(self.eyes.perceive([picture for _, own in batch for picture in own.values()]))
+            yield [(number, {at: next(shown) for at in own}) for number, own in batch if own]
 
     def lowest_score(self, post: Post, options: CallOptions, threshold: float) -> float:
         """Of a span that is worth keeping. A caller's own threshold is never undercut."""
@@ -133,9 +136,9 @@ class Engine:
         people = (entity for one in tagged for entity in one.entities if self.roles.of_type(entity.type) == "person")
         return [entity.word for entity in people if entity.word.istitle() or entity.word.isupper()]
 
-    def _link(self, tagged: Sequence[Tagged], seen: dict[int, Seen], watch: list[Subject], threshold: float) -> None:
+    def _link(self, tagged: Sequence[Tagged], looks: Sequence[Look], watch: list[Subject], threshold: float) -> None:
         """Doubtful spans are tried on a copy of their post, so that they cannot change another entity's box."""
-        posts = [(tagged[number], own) for number, own in seen.items()]
+        posts = [(tagged[number], own) for number, own in looks]
         trials = [
             (one, replace(one, entities=_in_order(*one.entities, *one.doubtful)), own)
             for one, own in posts
@@ -148,7 +151,10 @@ class Engine:
             starts, proof = {entity.start for entity in one.doubtful}, self.model.linker.config.proof_threshold
             shown = (entity for entity in trial.entities if entity.start in starts and entity.sightings)
             sure = (e for e in shown if e.sightings[0].box_cue != "person" and e.sightings[0].box_score > proof)
-            one.entities = _in_order(*one.entities, *sure)
+            confirmed = {entity.start: entity for entity in sure}
+            known = {entity.start for entity in one.entities}
+            one.entities = _in_order(*one.entities, *(e for start, e in confirmed.items() if start not in known))
+            one.doubtful = [entity for entity in one.doubtful if entity.start not in confirmed]
 
     def _sight(self, asked: Sequence[tuple[Tagged, list[Subject], Seen]], threshold: float) -> None:
         requests = [
@@ -157,11 +163,17 @@ class Engine:
         ]
         for (one, subjects, own), places in zip(asked, self.linker(requests, threshold), strict=True):
             for subject, place in (pair for pair in zip(subjects, places, strict=True) if pair[1]):
-                sightings = tuple(at._replace(box=own[at.image_index].prepared.in_pixels(at.box)) for at in place)
+                sightings = [own[at.image_index].prepared.placed(at) for at in place]
                 for at in subject.mentions:
-                    one.entities[at] = replace(one.entities[at], sightings=sightings)
+                    one.entities[at] = replace(
+                        one.entities[at], sightings=best_first(*one.entities[at].sightings, *sightings)
+                    )
                 if not subject.mentions:
-                    one.spotted[subject.name] = sightings
+                    known = one.pictured.get(subject.name) or Entity(
+                        self.roles.types_of([subject.name])[0] or "ORG", subject.name
+                    )
+                    merged = best_first(*known.sightings, *sightings)
+                    one.pictured[subject.name] = replace(known, score=merged[0].box_score, sightings=merged)
 
     def _watched(self, names: Sequence[str]) -> list[Subject]:
         if names and self.eyes.linker is None:
@@ -194,12 +206,12 @@ class Engine:
         if not config.fusion:
             self.place(tagged := self.read(posts, options), pictures, options.box_threshold, watch)
             return tagged
-        seen = {number: own for batch in self.perceive(pictures) for number, own in batch.items()}
-        prompts = self.processor.visual_prompts
+        looks = [look for batch in self.perceive(pictures) for look in batch]
+        prompts, first = self.processor.visual_prompts, dict(reversed(looks))
         regions = {
-            number: self.eyes.regions(own[min(own)], prompts, config.num_regions) for number, own in seen.items()
+            number: self.eyes.regions(own[min(own)], prompts, config.num_regions) for number, own in first.items()
         }
         tagged = self.read(posts, options, regions)
-        if seen:
-            self._link(tagged, seen, self._watched(watch), options.box_threshold)
+        if looks:
+            self._link(tagged, looks, self._watched(watch), options.box_threshold)
         return tagged

@@ -76,9 +76,11 @@ class PortablePipeline(Pipeline):
 
         Args:
             inputs: a post is a string, or a dict with `text` or `words`, and perhaps `image` and `labels`.
-            image: with one post, its image or a list of its images.
+            image: with one post, its image or a list of its images. Given alone, it is a post with no text.
             options: see docs/usage.md.
         """
+        if inputs is _MISSING and text is _MISSING and image is not None:
+            inputs = ""
         if (inputs is _MISSING) == (text is _MISSING):
             raise TypeError("give one post, or a list or iterable of posts")
         inputs, chosen = text if inputs is _MISSING else inputs, self.options(**options)
@@ -117,7 +119,7 @@ class PortablePipeline(Pipeline):
         """One chunk: each post's entities, and the names of `watch` that it shows, from one look at each picture."""
         listed = checked_names(watch)
         tagged = self.engine.tag(posts, options, on_image_error, list(dict.fromkeys(listed.values())))
-        return [(finished(one.post.text, one.entities, options), spotted_names(one.spotted, listed)) for one in tagged]
+        return [(finished(one.post.text, one.found, options), spotted_names(one.found)) for one in tagged]
 
     def _place(self, one: Tagged, options: CallOptions, watch: Iterable[str] = ()) -> Tagged:
         pictures = self.engine.pictures([one.post], lambda _, error: _report(error, options))
@@ -150,7 +152,7 @@ class PortablePipeline(Pipeline):
             options: `box_threshold` and `on_image_error` apply.
         """
         chosen, listed = self.options(**options), checked_names(names)
-        return spotted_names(self._place(Tagged(Post("", image)), chosen, listed.values()).spotted, listed)
+        return spotted_names(self._place(Tagged(Post("", image)), chosen, listed.values()).found)
 
     @torch.inference_mode()
     def ground(self, image: Any, phrases: str | Sequence[str], top_k: int | None = None) -> list[Any]:

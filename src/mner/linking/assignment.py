@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..processing.entities import Box, Sighting
+from ..processing.entities import Box, Sighting, best_first
 from ..processing.names import same_name
 from .subjects import Subject
 
 SAME_REGION_IOU = 0.5
-Places = list[
-    tuple[Sighting, ...]
-]  # for each subject, its best sighting first; of a person, the whole before a name tag
+Places = list[tuple[Sighting, ...]]  # for each subject
 
 
 def _is_same_place(one: Sighting, other: Sighting) -> bool:
@@ -38,4 +36,4 @@ def assign(subjects: Sequence[Subject], offers: Iterable[tuple[int, Sighting]], 
             if is_new and is_free(subjects[number], offer):
                 kept[number].append(offer)
                 taken.setdefault(offer.image_index, []).append((subjects[number], offer.box))
-    return [tuple(sorted(own, key=lambda one: one.box_cue != "person")) for own in kept]
+    return [best_first(*own) for own in kept]

@@ -96,7 +96,7 @@ def lessons_of(engine: Engine, rows: Sequence[Row], asked: Sequence[list[Questio
 
     ahead, behind = tee(pictures())
     batches = engine.perceive((at, {0: prepared}) for at, (_, prepared, _) in enumerate(ahead))
-    for (number, _, questions), own in zip(behind, (own for seen in batches for own in seen.values()), strict=True):
+    for (number, _, questions), own in zip(behind, (own for looks in batches for _, own in looks), strict=True):
         yield Lesson(number, own[0], questions)
 
 
