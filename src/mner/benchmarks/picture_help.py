@@ -42,6 +42,8 @@ FORMS: dict[str, dict[str, bool]] = {
     SHUFFLED: {"fusion": True},
     "fusion, no region weights": {"fusion": True, "region_weights_estimation": False},
     "fusion, no existence detection": {"fusion": True, "existence_detection": False},
+    f"{SHUFFLED}, no existence detection": {"fusion": True, "existence_detection": False},
+    "text only, no existence detection": {"existence_detection": False},
     WRITTEN: {},
 }
 SETTINGS = {
@@ -145,7 +147,7 @@ def picture_help(
     splits = {"train": parts.train[corpus.name], "dev": parts.dev[corpus.name], "test": corpus.rows("test")}
     seen = _look(splits, parts.entity_types, backend, cache_dir)
     for seed, (form, switches) in ((seed, form) for seed in range(1, seeds + 1) for form in FORMS.items()):
-        own = {split: shuffle_images(rows, seed) if form == SHUFFLED else rows for split, rows in splits.items()}
+        own = {split: shuffle_images(rows, seed) if SHUFFLED in form else rows for split, rows in splits.items()}
         for split, rows in own.items():
             written = [seen[image_key(row)][1] * (form == WRITTEN) for row in rows]
             own[split] = [row | {"context": text and f"\n\n{text}"} for row, text in zip(rows, written, strict=True)]

@@ -41,6 +41,7 @@ class RunSettings:
     dev_corpus: list[str] = field(default_factory=list)
     keep_out: list[str] = field(default_factory=list)
     restyle: float = 0.0
+    picture_text: int = 0
 
     init_from: str | None = None
     encoder: str = "FacebookAI/roberta-base"

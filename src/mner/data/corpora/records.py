@@ -88,7 +88,7 @@ def _character_row(source: str, record: dict[str, Any], items: list[Any]) -> Row
             entity = entities[start, end, stripped(name)]
             entity["boxes"] += item.get("boxes") or []
             entity |= {"visible": item["visible"], "cue": item.get("cue")} if "visible" in item else {}
-    row["unmentioned"] = record.get("unmentioned")
+    row |= {"unmentioned": record.get("unmentioned"), "crowded": record.get("crowded")}
     return row | ({} if record.get("source") is None else {"group": str(record["source"])})
 
 

@@ -26,6 +26,7 @@ VISIBILITY_FEATURES = Features(
 )
 # The names that only the picture shows; null where a post does not say.
 VISIBILITY_FEATURES["unmentioned"] = List({**dict.fromkeys(("word", "type", "cue"), Value("string")), "boxes": _BOXES})
+VISIBILITY_FEATURES["crowded"] = Value("bool")  # the picture holds more names than `unmentioned` lists
 # For corpora that mark only some types. Of the others a post says nothing; null means that it marks all.
 MARKED_FEATURES = Features(POST_FEATURES, marked_types=List(Value("string")))
 PHRASE_FEATURES = Features(

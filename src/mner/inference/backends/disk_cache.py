@@ -19,6 +19,8 @@ from ...perception import ocr
 from ...perception.encoders import Encoders
 from ...processing.entities import Box
 
+Ocr = Callable[[Image.Image], list[ocr.WrittenWord]]
+
 
 def _each_once(folder: Path, inputs: Tensor, compute: Callable[[Tensor], Sequence[Tensor]]) -> list[Tensor]:
     """`compute` gets only the inputs that the folder lacks. Results are kept in half precision."""
@@ -31,9 +33,27 @@ def _each_once(folder: Path, inputs: Tensor, compute: Callable[[Tensor], Sequenc
     return [torch.stack([own[level] for own in stored]).float() for level in sorted(stored[0])]
 
 
+def _root(folder: str | Path | None) -> Path:
+    return Path(folder or cache_folder("pictures"))
+
+
+def cached_ocr(read: Ocr, folder: str | Path | None) -> Ocr:
+    @cache
+    def folder_of_words() -> Path:
+        return _root(folder) / f"words-{digest(version('rapidocr'), environ.get(ocr.MODELS_VARIABLE), ocr.SETTINGS)}"
+
+    def words(image: Image.Image) -> list[ocr.WrittenWord]:
+        if not (path := folder_of_words() / f"{digest(image.size, image.tobytes())}.json").exists():
+            with atomic(path) as draft:
+                draft.write_text(json.dumps(read(image)))
+        return [ocr.WrittenWord(text, sure, line, Box(*box)) for text, sure, line, box in json.loads(path.read_text())]
+
+    return words
+
+
 def cached(encoders: Encoders, model: Any, folder: str | Path | None) -> Encoders:
     """`model` is the whole model, or a grounder alone. Its weights name the entries; an image takes 0.5 MB."""
-    root, grounder = Path(folder or cache_folder("pictures")), getattr(model, "grounder", model)
+    root, grounder = _root(folder), getattr(model, "grounder", model)
 
     @cache
     def folder_of(kind: str) -> Path:
@@ -42,20 +62,10 @@ def cached(encoders: Encoders, model: Any, folder: str | Path | None) -> Encoder
         weights = {name: weight for name, weight in owner.state_dict().items() if not name.startswith(heads)}
         return root / f"{kind}-{encoders.arithmetic}-{digest(weights_digest(weights))}"
 
-    @cache
-    def folder_of_words() -> Path:
-        return root / f"words-{digest(version('rapidocr'), environ.get(ocr.MODELS_VARIABLE), ocr.SETTINGS)}"
-
-    def words(image: Image.Image) -> list[ocr.WrittenWord]:
-        if not (path := folder_of_words() / f"{digest(image.size, image.tobytes())}.json").exists():
-            with atomic(path) as draft:
-                draft.write_text(json.dumps(encoders.ocr(image)))
-        return [ocr.WrittenWord(text, sure, line, Box(*box)) for text, sure, line, box in json.loads(path.read_text())]
-
     return replace(
         encoders,
         grounder=lambda pixels: _each_once(folder_of("maps"), pixels, encoders.grounder),
         crops=lambda pixels: _each_once(folder_of("crops"), pixels, lambda new: [encoders.crops(new)])[0],
         names=lambda ids: _each_once(folder_of("names"), ids, lambda new: [encoders.names(new)])[0],
-        ocr=words,
+        ocr=cached_ocr(encoders.ocr, folder),
     )

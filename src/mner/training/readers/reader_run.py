@@ -23,6 +23,7 @@ from ..trainer import precision_of
 from .assembly import begins_as, build_model, load_start, span_width, with_lora
 from .examples import Collator, Example, make_examples
 from .model_labels import rehearsal_rows, with_kept_types
+from .picture_text import picture_text_rows
 from .reader_trainer import ReaderTrainer
 from .restyling import restyled
 from .teaching import taught_rows
@@ -75,6 +76,9 @@ def train_reader(recipe: Recipe, corpora: list[Corpus], args: TrainingArguments)
     for name, rows in splits.train.items():
         rows = restyled(once_a_post(rows) * (recipe.passes[name] or 1), run.restyle, chance)
         examples += make_examples(rows, processor, model.config, recipe.marks(name))
+    if run.picture_text:
+        written = list(picture_text_rows(train, run.cache_dir)) * run.picture_text
+        examples += make_examples(restyled(written, run.restyle, chance), processor, model.config)
     regions_of = None
     if fusion and boxes is not None:
         regions_of = boxes.regions(model, processor, train + dev)
