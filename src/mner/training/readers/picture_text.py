@@ -24,9 +24,9 @@ SHORT_FORM_LIKENESS, MIN_SHORT_FORM = 0.79, 4  # so that a whole name is taken f
 
 def _likeness(written: str, name: str, kind: str) -> float:
     key, wanted = key_of(written), key_of(name)
-    if 2 * min(len(key), len(wanted)) >= MIN_LIKENESS * (len(key) + len(wanted)) > 0:
-        if (ratio := SequenceMatcher(None, key, wanted, autojunk=False).ratio()) >= MIN_LIKENESS:
-            return ratio
+    could_fit = 2 * min(len(key), len(wanted)) >= MIN_LIKENESS * (len(key) + len(wanted)) > 0
+    if could_fit and (ratio := SequenceMatcher(None, key, wanted, autojunk=False).ratio()) >= MIN_LIKENESS:
+        return ratio
     return SHORT_FORM_LIKENESS * (kind == "PER" and len(key) >= MIN_SHORT_FORM and is_short_for(written, name))
 
 
