@@ -47,4 +47,4 @@ def migrate_entity(entity: dict[str, Any]) -> dict[str, Any]:
     box = entity.get("box")
     place = {"box_cue": entity.get("box_cue"), "image_index": (entity.get("image_index") or 0) if box else None}
     sightings = [{"box": box, "box_score": entity.get("box_score"), **place, "time": None}] if box else []
-    return entity | place | {"source": entity.get("source", "text"), "sightings": entity.get("sightings") or sightings}
+    return {"source": "text", "id": None} | entity | place | {"sightings": entity.get("sightings") or sightings}

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..modeling.base_classes import check_choice
 from ..modeling.configuration_mner import MnerConfig
+from .catalogues import Catalogue, as_catalogue
 from .labels import Label, as_labels
 
 POSTS_PER_CHUNK = 512
@@ -26,6 +27,7 @@ class CallOptions:
     retweets: bool = True
     labels: tuple[Label, ...] | None = None
     picture_names: bool | None = None  # None: only for a post with no text
+    catalogue: Catalogue | None = None
     offsets: str = "code-points"
     on_image_error: str = "raise"
     given: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # the options that the caller set
@@ -57,6 +59,9 @@ class CallOptions:
         if "labels" in values:
             values["labels"] = as_labels(values["labels"])
             types = [label.name for label in values["labels"]]
+        if "catalogue" in values:
+            values["catalogue"] = as_catalogue(values["catalogue"])
+            types = [*types, *(name for name in values["catalogue"].types if name not in types)]
         if (names := values["entity_types"]) is not None:
             values["entity_types"] = [names] if isinstance(names, str) else list(names)
             for name in values["entity_types"]:

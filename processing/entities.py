@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from .entries import Entry
+
 
 class Box(NamedTuple):
     """In results, whole pixels of the picture as a viewer shows it. Inside the engine, fractions of the picture."""
@@ -87,6 +89,7 @@ class Entity:
     end: int | None = None
     score: float = 1.0
     sightings: tuple[Sighting, ...] = ()
+    entry: Entry | None = None  # what the catalogue lists it as
 
     @property
     def source(self) -> str:
@@ -94,4 +97,4 @@ class Entity:
 
     def as_dict(self) -> dict[str, Any]:
         own = {"entity_group": self.type, "word": self.word, "start": self.start, "end": self.end, "score": self.score}
-        return own | box_keys(self.sightings) | {"source": self.source}
+        return own | box_keys(self.sightings) | {"source": self.source, "id": self.entry and self.entry.id}

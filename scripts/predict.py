@@ -13,8 +13,9 @@ from typing import Any
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.utils import cached_file
 
+from ..catalogue import Catalogue
 from ..data.label_tools.label_studio_tasks import LabelStudioTasks
-from ..data.name_lists import read_names
+from ..data.name_lists import read_catalogue
 from ..data.overwriting import OutputGuard
 from ..data.post_files import PostFile
 from ..data.result_tables import ResultTable
@@ -42,12 +43,12 @@ def _guard(args: Namespace) -> OutputGuard:
     return OutputGuard("predict", args.overwrite, [args.input, args.watch])
 
 
-def _one_post(args: Namespace, watch: list[str]) -> int:
+def _one_post(args: Namespace, watch: Catalogue | None) -> int:
     images = [load_image(source) for source in args.image or ()]
     image = images[0] if len(images) == 1 else images or None
-    ner = load_pipeline(args.model, images=bool(images), **pipeline_options(args))
+    ner = load_pipeline(args.model, images=bool(images), catalogue=watch, **pipeline_options(args))
     post = as_post({"text": args.text, "image": image})
-    [(entities, spotted)] = ner.tag([post], ner.options(), raise_for_post, watch)
+    [(entities, spotted)] = ner.tag([post], ner.options(), raise_for_post)
     result = {"entities": entities, "spotted": spotted} if watch else entities
     print(printable(json.dumps(encodable(result), indent=2, ensure_ascii=False)))
     if args.html:
@@ -88,14 +89,14 @@ def _types(options: dict[str, Any], config: PreTrainedConfig) -> list[Any]:
     return list(options.get("entity_types") or options.get("labels") or config.returned_types or config.entity_types)
 
 
-def _runner(args: Namespace, options: dict[str, Any], watch: list[str]) -> Runner:
+def _runner(args: Namespace, options: dict[str, Any]) -> Runner:
     if args.ray is None:
-        return partial(map, partial(tag_whatever_the_images, load_pipeline(args.model, **options), watch=watch))
+        return partial(map, partial(tag_whatever_the_images, load_pipeline(args.model, **options)))
     cluster = {"address": args.ray or None, "workers": args.workers}
-    return partial(run_on_ray, model=args.model, options=options, watch=watch, **cluster)
+    return partial(run_on_ray, model=args.model, options=options, **cluster)
 
 
-def _file(args: Namespace, watch: list[str], path: Path, output: Path) -> int:
+def _file(args: Namespace, watch: Catalogue | None, path: Path, output: Path) -> int:
     (ResultTable if args.format == "table" else LabelStudioTasks).check_suffix(output)
     _guard(args).check(output)
     job = _job(args, path, output)
@@ -107,16 +108,18 @@ def _file(args: Namespace, watch: list[str], path: Path, output: Path) -> int:
         "model": model_identity(model) if Path(model).is_dir() else cached_file(model, "config.json"),
         "types": types,
         "options": {name: value for name, value in options.items() if name not in ("device", "compile", "batch_size")},
-        "watch list": watch,
+        "watch list": watch and watch.digest,
     }
-    summary = job.run(_runner(args, options, watch), made_from, layout, args.html and partial(_draw_page, args, job))
+    summary = job.run(
+        _runner(args, options | {"catalogue": watch}), made_from, layout, args.html and partial(_draw_page, args, job)
+    )
     written = "standard output" if args.output == PIPE else args.output
     beside = f" and {layout.config_path}" if isinstance(layout, LabelStudioTasks) else ""
     print(printable(f"Wrote {written}{beside}: {summary}"), file=sys.stderr)
     return int(summary.failed > 0)
 
 
-def _piped(args: Namespace, watch: list[str]) -> int:
+def _piped(args: Namespace, watch: Catalogue | None) -> int:
     """A job reads its input several times and writes its output whole, so pipes go through files."""
     with TemporaryDirectory(prefix="mner-") as folder:
         path = Path(folder, f"input.{args.input_format}") if args.input == PIPE else args.input
@@ -184,7 +187,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> int | None:
     args = parser.parse_args(arguments)
     _check(parser, args)
     _guard(args).check(args.html)
-    watch = read_names(args.watch) if args.watch else []
+    watch = read_catalogue(args.watch) if args.watch else None
     if args.input is None:
         return _one_post(args, watch)
     return _piped(args, watch) if PIPE in (args.input, args.output) else _file(args, watch, args.input, args.output)

@@ -44,6 +44,7 @@ def test_a_watch_list_fetches_decodes_and_reads_each_image_once(checkpoint, tmp_
     picture().save(data, "PNG")
     ner, load = counted(load_pipeline(checkpoint), calls), pixels.load_image
     monkeypatch.setattr("mner.scripts.predict.load_pipeline", lambda *_, **__: ner)
+    ner.defaults["catalogue"] = tmp_path / "watch.txt"
     monkeypatch.setattr(pixels, "load_image", lambda *given: counts.update(["decoded"]) or load(*given))
     (tmp_path / "watch.txt").write_text("Acme\nBolt\n")
     with serving(lambda *_: counts.update(["fetched"]) or (200, {}, data.getvalue())) as address:
@@ -64,7 +65,7 @@ def test_a_watch_list_fetches_decodes_and_reads_each_image_once(checkpoint, tmp_
 
 
 def test_a_watch_list_changes_no_entity_and_gives_what_spot_does(ner):
-    [(entities, spotted)] = ner.tag([Post(POST, picture())], ner.options(), None, ["Acme", "Bolt"])
+    [(entities, spotted)] = ner.tag([Post(POST, picture())], ner.options(catalogue=["Acme", "Bolt"]), None)
     assert [one for one in entities if one["source"] == "text"] == about(ner(POST, image=picture())) and spotted
     assert [one["box"] for one in spotted] == [one["box"] for one in ner.spot(picture(), ["Acme", "Bolt"])]
 

@@ -21,7 +21,11 @@ FOUND = [("Ada Quill", "PER"), ("Oslo", "LOC")]
 def test_output_shape(ner):
     first = json.loads(json.dumps(ner(POST)))[0]
     assert 0.5 < first.pop("score") <= 1
-    no_box = dict.fromkeys(("box", "box_score", "box_cue", "image_index")) | {"sightings": [], "source": "text"}
+    no_box = dict.fromkeys(("box", "box_score", "box_cue", "image_index")) | {
+        "sightings": [],
+        "source": "text",
+        "id": None,
+    }
     assert first == {"entity_group": "PER", "word": "Ada Quill", "start": 0, "end": 9} | no_box
 
 

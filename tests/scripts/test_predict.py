@@ -233,10 +233,10 @@ def test_a_users_file_is_replaced_only_with_the_flag(predict, tmp_path, capsys, 
 
 
 def test_an_image_that_breaks_a_library_costs_only_its_row(predict, tmp_path, monkeypatch):
-    def breaking(ner, tasks, watch):
+    def breaking(ner, tasks):
         if any(image.name == "odd.png" for task in tasks for image in task.post.images):
             raise IndexError("deep inside")
-        return tag_chunk(ner, tasks, watch)
+        return tag_chunk(ner, tasks)
 
     tag_chunk = row_tagging.tag_chunk
     monkeypatch.setattr(row_tagging, "tag_chunk", breaking)

@@ -18,8 +18,10 @@ from ..modeling.modeling_mner import MnerModel
 from ..perception.encoders import Encoders
 from ..perception.perceiver import Perceiver, Shown
 from ..processing.call_options import CallOptions, check_takes_labels
+from ..processing.catalogues import Catalogue
 from ..processing.decoding import Span
 from ..processing.entities import Entity, best_first
+from ..processing.entries import Entry
 from ..processing.labels import Label, as_labels
 from ..processing.media.post_pictures import NO_GROUNDER, OnImageError, Pictures, pictures_of
 from ..processing.posts import Post
@@ -136,8 +138,12 @@ class Engine:
         people = (entity for one in tagged for entity in one.entities if self.roles.of_type(entity.type) == "person")
         return [entity.word for entity in people if entity.word.istitle() or entity.word.isupper()]
 
-    def _link(self, tagged: Sequence[Tagged], looks: Sequence[Look], watch: list[Subject], threshold: float) -> None:
+    def _link(
+        self, tagged: Sequence[Tagged], looks: Sequence[Look], catalogue: Catalogue | None, threshold: float
+    ) -> None:
         """Doubtful spans are tried on a copy of their post, so that they cannot change another entity's box."""
+        listed = {entry.name: entry for entry in catalogue or ()}
+        watch = self._watched(list(listed.values()))
         posts = [(tagged[number], own) for number, own in looks]
         trials = [
             (one, replace(one, entities=_in_order(*one.entities, *one.doubtful)), own)
@@ -146,6 +152,9 @@ class Engine:
         ]
         asked = [(one, self.subjects(one), own) for one, own in posts + [trial[1:] for trial in trials]]
         self._sight(asked + [(one, watch, own) for one, own in posts if watch], threshold)
+        for one, _ in posts:
+            for name, entity in one.pictured.items():
+                one.pictured[name] = replace(entity, type=listed[name].type or entity.type, entry=listed[name])
         for one, trial, _ in trials:
             assert self.model.linker is not None  # only a linker's config makes a span doubtful
             starts, proof = {entity.start for entity in one.doubtful}, self.model.linker.config.proof_threshold
@@ -175,10 +184,16 @@ class Engine:
                     merged = best_first(*known.sightings, *sightings)
                     one.pictured[subject.name] = replace(known, score=merged[0].box_score, sightings=merged)
 
-    def _watched(self, names: Sequence[str]) -> list[Subject]:
-        if names and self.eyes.linker is None:
+    def _watched(self, entries: Sequence[Entry]) -> list[Subject]:
+        if entries and self.eyes.linker is None:
             raise ValueError("spot needs a model with a linker, such as a built-in one or one trained from it")
-        return list(map(watched, names, self.roles.of_names(list(names)))) if names else []
+        types = self.types_of(entries)
+        return [watched(entry.name, self.roles.of_type(name)) for entry, name in zip(entries, types, strict=True)]
+
+    def types_of(self, entries: Sequence[Entry]) -> list[str]:
+        """An entry with no type takes the reader's. One that the reader does not know is taken for a brand."""
+        guesses = iter(self.roles.types_of([entry.name for entry in entries if not entry.type]))
+        return [entry.type or next(guesses) or "ORG" for entry in entries]
 
     @torch.inference_mode()
     def place(
@@ -186,25 +201,22 @@ class Engine:
         tagged: Sequence[Tagged],
         pictures: Iterable[tuple[int, Pictures]],
         threshold: float,
-        watch: Sequence[str] = (),
+        catalogue: Catalogue | None = None,
     ) -> None:
         """Gives the entities their sightings, and finds the watched names. It skips pictures that cannot tell."""
-        subjects = self._watched(watch)
         telling = (
             (number, {at: picture for at, picture in own.items() if not picture.blank})
             for number, own in pictures
-            if subjects or tagged[number].entities or tagged[number].doubtful
+            if catalogue or tagged[number].entities or tagged[number].doubtful
         )
         for seen in self.perceive(telling):
-            self._link(tagged, seen, subjects, threshold)
+            self._link(tagged, seen, catalogue, threshold)
 
     @torch.inference_mode()
-    def tag(
-        self, posts: Sequence[Post], options: CallOptions, on_error: OnImageError, watch: Sequence[str] = ()
-    ) -> list[Tagged]:
+    def tag(self, posts: Sequence[Post], options: CallOptions, on_error: OnImageError) -> list[Tagged]:
         config, pictures = self.model.config, self.pictures(posts, on_error)
         if not config.fusion:
-            self.place(tagged := self.read(posts, options), pictures, options.box_threshold, watch)
+            self.place(tagged := self.read(posts, options), pictures, options.box_threshold, options.catalogue)
             return tagged
         looks = [look for batch in self.perceive(pictures) for look in batch]
         prompts, first = self.processor.visual_prompts, dict(reversed(looks))
@@ -213,5 +225,5 @@ class Engine:
         }
         tagged = self.read(posts, options, regions)
         if looks:
-            self._link(tagged, looks, self._watched(watch), options.box_threshold)
+            self._link(tagged, looks, options.catalogue, options.box_threshold)
         return tagged

@@ -1,14 +1,13 @@
-"""The entities and names that a caller gives to `link` and `spot`, checked."""
+"""The entities that a caller gives to `link`, checked."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
 from ..processing.entities import Entity
-from ..processing.text.code_units import Utf16, encodable
+from ..processing.text.code_units import Utf16
 
 TYPE_KEYS = ("entity_group", "label", "type")
-MAX_NAMES, MAX_NAME_CHARACTERS = 10_000, 200
 
 
 def checked_entities(text: str, entities: Sequence[Any], offsets: str) -> list[Entity]:
@@ -27,14 +26,3 @@ def checked_entities(text: str, entities: Sequence[Any], offsets: str) -> list[E
         start += len(name_as_given) - len(name_as_given.lstrip())
         checked.append(Entity(name, name_as_given.strip(), start, start + len(name_as_given.strip())))
     return checked
-
-
-def checked_names(names: str | Iterable[str]) -> dict[str, str]:
-    """Each distinct name as given, and as the tokenizers can take it."""
-    listed = [names] if isinstance(names, str) else list(names)
-    if len(listed) > MAX_NAMES:
-        raise ValueError(f"got {len(listed):,} names, and the limit is {MAX_NAMES:,}")
-    for name in listed:
-        if not isinstance(name, str) or not 0 < len(name.strip()) <= MAX_NAME_CHARACTERS:
-            raise ValueError(f"a name must be text of 1 to {MAX_NAME_CHARACTERS} characters, got {str(name)[:40]!r}")
-    return {name: encodable(name.strip()) for name in listed}

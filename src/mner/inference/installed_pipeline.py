@@ -19,6 +19,7 @@ from ..modeling.base_classes import check_choice
 from ..modeling.configuration_mner import TASK
 from ..modeling.modeling_mner import MnerModel
 from ..perception.encoders import Encoders, torch_encoders
+from ..processing.catalogues import Catalogue
 from ..processing.posts import Post, as_post
 from ..processing.preprocessor import Preprocessor
 from .backends.disk_cache import cached
@@ -97,6 +98,11 @@ class MnerPipeline(PortablePipeline):
         if self.picture_cache is not None:
             encoders = cached(encoders, self.model, self.picture_cache)
         return Engine(self.model, self.processor, encoders, self._other_reader)
+
+    def _read_catalogue(self, path: Path) -> Catalogue:
+        from ..data.name_lists import read_catalogue  # the table readers are slow to import
+
+        return read_catalogue(path)
 
     def check_takes_labels(self) -> None:
         if "labels" not in self.model.config.other_readers:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..modeling.configuration_mner import MAX_TYPES
 from ..modeling.modeling_mner import MnerModel
 from ..perception.encoders import Encoders, torch_encoders
 from ..processing.call_options import CallOptions, check_takes_labels
+from ..processing.catalogues import Catalogue, as_catalogue, no_file_reader
 from ..processing.entities import box_keys
 from ..processing.labels import as_labels
 from ..processing.media.images import ImageError
@@ -21,7 +23,7 @@ from ..processing.media.post_pictures import OnImageError
 from ..processing.posts import Post, as_post, posts_of
 from ..processing.results import finished, spotted_names
 from .engine import Engine, Tagged
-from .given_entities import checked_entities, checked_names
+from .given_entities import checked_entities
 from .processing_mner import MnerProcessor
 
 logger = logging.getLogger(__name__)
@@ -52,6 +54,9 @@ class PortablePipeline(Pipeline):
         self.defaults = {name: kwargs.pop(name) for name in CallOptions.names() if name in kwargs}
         if self.defaults.get("labels") is not None:
             self.defaults["labels"] = as_labels(self.defaults["labels"])
+        if (listed := self.defaults.get("catalogue")) is not None:
+            is_file = isinstance(listed, str | PathLike)
+            self.defaults["catalogue"] = Path(listed).expanduser().absolute() if is_file else as_catalogue(listed)
         kwargs = {name: value for name, value in kwargs.items() if name not in LOADING_OPTIONS}
         super().__init__(model.eval(), processor=processor, **kwargs)
         processor.follow(model.config)
@@ -61,12 +66,17 @@ class PortablePipeline(Pipeline):
     def _make_engine(self, encoders: Encoders | None) -> Engine:
         return Engine(self.model, self.processor, encoders or torch_encoders(self.model))
 
+    def _read_catalogue(self, path: Path) -> Catalogue:
+        return no_file_reader(path)
+
     def check_takes_labels(self) -> None:
         check_takes_labels(self.model.config)
 
     def options(self, **given: Any) -> CallOptions:
-        given = {name: value for name, value in given.items() if value is not None}
-        options = CallOptions.resolve(self.model.config, self.defaults | given)
+        given = self.defaults | {name: value for name, value in given.items() if value is not None}
+        if given.get("catalogue") is not None:
+            given["catalogue"] = as_catalogue(given["catalogue"], self._read_catalogue)
+        options = CallOptions.resolve(self.model.config, given)
         if options.labels is not None:
             self.check_takes_labels()
         return options
@@ -114,16 +124,15 @@ class PortablePipeline(Pipeline):
             done += len(chunk)
 
     def tag(
-        self, posts: Sequence[Post], options: CallOptions, on_image_error: OnImageError, watch: Sequence[str] = ()
+        self, posts: Sequence[Post], options: CallOptions, on_image_error: OnImageError
     ) -> list[tuple[Found, Found]]:
-        """One chunk: each post's entities, and the names of `watch` that it shows, from one look at each picture."""
-        listed = checked_names(watch)
-        tagged = self.engine.tag(posts, options, on_image_error, list(dict.fromkeys(listed.values())))
+        """One chunk: each post's entities, and the names that its pictures show, from one look at each picture."""
+        tagged = self.engine.tag(posts, options, on_image_error)
         return [(finished(one.post.text, one.found, options), spotted_names(one.found)) for one in tagged]
 
-    def _place(self, one: Tagged, options: CallOptions, watch: Iterable[str] = ()) -> Tagged:
+    def _place(self, one: Tagged, options: CallOptions, catalogue: Catalogue | None = None) -> Tagged:
         pictures = self.engine.pictures([one.post], lambda _, error: _report(error, options))
-        self.engine.place([one], pictures, options.box_threshold, list(dict.fromkeys(watch)))
+        self.engine.place([one], pictures, options.box_threshold, catalogue)
         return one
 
     def link(self, text: str, entities: Iterable[Mapping[str, Any]], image: Any = None, **options: Any) -> Found:
@@ -138,21 +147,26 @@ class PortablePipeline(Pipeline):
         chosen, text, given = self.options(**options), as_post(text).text, list(entities)
         types = chosen.labels or self.processor.types_of(self.model.config)
         found = self._place(Tagged(Post(text, image), types, checked_entities(text, given, chosen.offsets)), chosen)
+        ids = [{} if chosen.catalogue is None else {"id": one.entry and one.entry.id} for one in found.entities]
         return [
-            {"source": "text", **own} | box_keys(one.sightings) for own, one in zip(given, found.entities, strict=True)
+            {"source": "text", "id": None, **own} | box_keys(one.sightings) | listed
+            for own, one, listed in zip(given, found.entities, ids, strict=True)
         ]
 
-    def spot(self, image: Any, names: str | Iterable[str], **options: Any) -> Found:
+    def spot(self, image: Any, names: str | Path | Iterable[Any] | None = None, **options: Any) -> Found:
         """The brands, products and landmarks of a watch list that are shown, the surest first. A person is found
         only by a written name.
 
         Args:
             image: an image, or a list of a post's images.
-            names: the watch list.
+            names: a name, or a catalogue: a list of names or dicts, a `Catalogue`, or a file as a `Path`.
             options: `box_threshold` and `on_image_error` apply.
         """
-        chosen, listed = self.options(**options), checked_names(names)
-        return spotted_names(self._place(Tagged(Post("", image)), chosen, listed.values()).found)
+        if names is not None:
+            options["catalogue"] = [names] if isinstance(names, str | Mapping) else names
+        if (chosen := self.options(**options)).catalogue is None:
+            raise TypeError("give the names to look for")
+        return spotted_names(self._place(Tagged(Post("", image)), chosen, chosen.catalogue).found)
 
     @torch.inference_mode()
     def ground(self, image: Any, phrases: str | Sequence[str], top_k: int | None = None) -> list[Any]:
@@ -194,7 +208,7 @@ class PortablePipeline(Pipeline):
     # The base class runs these three on one input at a time; here they are the same steps on a chunk of one.
 
     def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        CallOptions.resolve(self.model.config, kwargs)
+        CallOptions.resolve(self.model.config, kwargs | {"catalogue": None})
         return {}, kwargs, {}
 
     def preprocess(self, inputs: Any) -> Post:

@@ -3,7 +3,7 @@
 import json
 import pickle
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain
@@ -22,14 +22,14 @@ THREAD_STOP_SECONDS = 1
 class Tagger:
     """A row of the dataset is a whole chunk, so batches, and with them scores, are those of a single process."""
 
-    def __init__(self, model: str, options: dict[str, Any], threads: int, watch: Sequence[str]) -> None:
+    def __init__(self, model: str, options: dict[str, Any], threads: int) -> None:
         torch.set_num_threads(threads)
-        self.load, self.watch = cache(partial(load_pipeline, model, **options)), watch
+        self.load = cache(partial(load_pipeline, model, **options))
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, str]:
         """Ray would print a page of tracebacks for a bad option or a cut download, so those go back as data."""
         try:
-            results = tag_whatever_the_images(self.load(), pickle.loads(row["tasks"]), self.watch)
+            results = tag_whatever_the_images(self.load(), pickle.loads(row["tasks"]))
         except Exception as error:
             return {"results": "", "fault": f"{type(error).__name__}: {error}"}
         return {"results": json.dumps(results), "fault": ""}
@@ -57,7 +57,6 @@ def run_on_ray(
     options: dict[str, Any],
     address: str | None,
     workers: int | None,
-    watch: Sequence[str] = (),
 ) -> Iterator[list[Result]]:
     chunks = iter(chunks)
     if (first := next(chunks, None)) is None:
@@ -73,7 +72,7 @@ def run_on_ray(
         blocks = [ray.put(pyarrow.table({"tasks": [pickle.dumps(chunk)]})) for chunk in chain([first], chunks)]
         tagged = ray.data.from_arrow_refs(blocks).map(
             Tagger,
-            fn_constructor_args=(for_actors(model), options, threads, watch),
+            fn_constructor_args=(for_actors(model), options, threads),
             compute=ray.data.ActorPoolStrategy(size=workers),
             num_cpus=min(threads, cpus / workers),
             num_gpus=gpu_share(options, gpus, workers),

@@ -1,6 +1,6 @@
 """Tags the rows of a file so that one bad row costs only itself."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -91,26 +91,29 @@ def chunks_of(tasks: Iterable[Task]) -> Iterator[list[Task]]:
         yield chunk
 
 
-def tag_whatever_the_images(ner: PortablePipeline, tasks: list[Task], watch: Sequence[str] = ()) -> list[Result]:
+def tag_whatever_the_images(ner: PortablePipeline, tasks: list[Task]) -> list[Result]:
     """Where an image breaks a library in a way that no one foresaw, only its own row goes without it."""
     try:
-        return tag_chunk(ner, tasks, watch)
+        return tag_chunk(ner, tasks)
     except (OSError, ImportError):  # a fault of the machine, which every row would meet
         raise
     except Exception as error:
         if not any(task.post.images for task in tasks):
             raise
         if len(tasks) > 1:
-            return [result for task in tasks for result in tag_whatever_the_images(ner, [task], watch)]
+            return [result for task in tasks for result in tag_whatever_the_images(ner, [task])]
         cause = f"its image could not be read: {type(error).__name__}: {error}"
-        return tag_chunk(ner, [Task(Post(tasks[0].post.text), cause)], watch)
+        return tag_chunk(ner, [Task(Post(tasks[0].post.text), cause)])
 
 
-def tag_chunk(ner: PortablePipeline, tasks: list[Task], watch: Sequence[str] = ()) -> list[Result]:
+def tag_chunk(ner: PortablePipeline, tasks: list[Task]) -> list[Result]:
     errors = [task.error for task in tasks]
 
     def note(at: int, error: ImageError) -> None:
         errors[at] = str(error)
 
-    found = zip(ner.tag([task.post for task in tasks], ner.options(), note, watch), errors, strict=True)
-    return [{"entities": own, "error": error} | ({"spotted": seen} if watch else {}) for (own, seen), error in found]
+    found = zip(ner.tag([task.post for task in tasks], options := ner.options(), note), errors, strict=True)
+    return [
+        {"entities": own, "error": error} | ({"spotted": seen} if options.catalogue else {})
+        for (own, seen), error in found
+    ]
