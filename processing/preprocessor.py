@@ -211,7 +211,7 @@ class Preprocessor(ProcessorMixin):
         prepare = None
         if self.image_settings is not None:
             prepare = partial(prepare_image, config=ImageSettings(**self.image_settings), reads_text=self.has_linker)
-        pictures = list(pictures_of(posts, prepare, raise_for_post))
+        pictures = list(pictures_of(posts, prepare, raise_for_post, takes_clips=False))
         decoder = Decoder(posts, self.prepare([post.text for post in posts]))
         # The model needs a row even if no post has a word.
         owners, windows = zip(*decoder.rows or [(0, self.prepare(["."])[0][1][0])], strict=True)

@@ -16,6 +16,7 @@ ENTRIES: dict[str, Callable[..., object]] = {
         f"ner.{name}": getattr(mner.MnerPipeline, name)
         for name in ("link", "spot", "ground", "save_pretrained", "push_to_hub", "export")
     },
+    "mner.frame_at": mner.frame_at,
     "mner.render": mner.render,
     "page.save": Page.save,
     "mner.train": mner.train,

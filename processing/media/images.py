@@ -1,4 +1,4 @@
-"""Opens an image from whatever a caller has, as a viewer would show it."""
+"""Opens an image or a clip from whatever a caller has, as a viewer would show it."""
 
 import ctypes
 import io
@@ -9,20 +9,30 @@ import threading
 import urllib.request
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 from PIL import Image, ImageOps
 
+from .animations import Animation, callers_image, is_animation
+from .clips import Clip
 from .downloads import PublicUrl, download
+from .encoded_files import EncodedFile
+from .videos import HEAD_BYTES, Video, demuxer_of
 
-MAX_IMAGE_BYTES = 50_000_000
+MAX_IMAGE_BYTES, CHUNK_BYTES = 50_000_000, 1 << 20
 MAX_IMAGE_PIXELS = 80_000_000
 PIXELS_DECODED_AT_ONCE = MAX_IMAGE_PIXELS  # by all threads together
 PIXELS_PER_STRIP = 4_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+# For folders and upload forms. What a file is, is told by its content.
+MEDIA_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".apng", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".heic", ".heif"),
+    *(".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi", ".flv", ".wmv", ".ogv", ".mpg", ".mpeg", ".mts", ".ts"),
+)
 _ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
 SAMPLE_SIDE, LEAST_CONTRAST, MOST_HIDDEN = (
     512,
@@ -43,6 +53,12 @@ class Picture:
 
     image: Image.Image
     size: tuple[int, int]
+    clip: Clip | None = field(default=None, compare=False)  # that it is the first frame of, and stands for
+
+
+class Measure(NamedTuple):
+    size: tuple[int, int]  # as a viewer shows it, which is what boxes are measured in
+    is_clip: bool
 
 
 def _give_back_memory() -> None:
@@ -74,7 +90,6 @@ class _PixelBudget:
 
 
 _budget = _PixelBudget()
-_callers_image = threading.Lock()  # Pillow cannot decode one lazily opened image in two threads
 
 
 def is_url(source: object) -> bool:
@@ -86,6 +101,10 @@ def is_data_uri(source: object) -> bool:
 
 
 def describe(source: Any) -> str:
+    if isinstance(source, Picture) and source.clip:
+        source = source.clip
+    if isinstance(source, EncodedFile | Clip):
+        return source.name
     if isinstance(source, dict):
         source = source.get("path") or source.get("bytes")
     if is_data_uri(source):
@@ -100,24 +119,44 @@ def _check_size(size: int) -> None:
         raise ValueError(f"it is larger than the limit of {MAX_IMAGE_BYTES:,} bytes")
 
 
-def read_bytes(source: Any) -> bytes:
-    """The encoded file behind a path, URL, `PublicUrl`, data URI, bytes or datasets image cell."""
+def _content(source: Any) -> Any:
+    """What can be read twice stays where it is. The rest is held in memory."""
     if isinstance(source, dict):
         source = source.get("bytes") or source.get("path")
     if isinstance(source, bytes | bytearray):
-        data = bytes(source)
-    elif isinstance(source, PublicUrl) or is_url(source):
-        data = download(source, _check_size)
-    elif is_data_uri(source):
+        return bytes(source)
+    if isinstance(source, PublicUrl) or is_url(source):
+        return download(source, _check_size)
+    if is_data_uri(source):
         with urllib.request.urlopen(source) as reply:
-            data = reply.read(MAX_IMAGE_BYTES + 1)
-    elif isinstance(source, str | Path):
-        with Path(source).expanduser().open("rb") as file:
-            data = file.read(MAX_IMAGE_BYTES + 1)
-    else:
-        raise ValueError("accepted: a path, bytes, a PIL image, a datasets image cell, a data URI or an http(s) URL")
-    _check_size(len(data))
-    return data
+            return _whole(reply)
+    if isinstance(source, str | Path):
+        with (path := Path(source).expanduser()).open("rb") as file:
+            return path if path.is_file() else _whole(file)
+    if not hasattr(source, "read") or isinstance(source, io.TextIOBase):
+        raise ValueError(
+            "accepted: a path, bytes, a binary file, a PIL image, a datasets image cell, a data URI or an http(s) URL"
+        )
+    return source if hasattr(source, "seekable") and source.seekable() else _whole(source)
+
+
+def _whole(file: Any) -> bytes:
+    data = bytearray()
+    while chunk := file.read(CHUNK_BYTES):
+        data += chunk
+        _check_size(len(data))
+    return bytes(data)
+
+
+def _encoded(source: Any) -> EncodedFile:
+    return source if isinstance(source, EncodedFile) else EncodedFile(_content(source), describe(source))
+
+
+def read_bytes(source: Any) -> bytes:
+    """The encoded file behind a path, open file, URL, `PublicUrl`, data URI, bytes or datasets image cell."""
+    file = _encoded(source)
+    _check_size(size := file.size)
+    return file.read(size)
 
 
 def _white_of(image: Image.Image) -> float | None:
@@ -204,7 +243,7 @@ def open_image(data: bytes) -> Image.Image:
     except Image.UnidentifiedImageError:
         if _HEIF_BRANDS.match(data):
             return _open_heic(data)
-        raise ValueError(f"it is none of {', '.join(known)}, HEIC") from None
+        raise ValueError(f"it is none of {', '.join(known)}, HEIC or a video") from None
 
 
 def reason_of(error: Exception) -> str:
@@ -221,16 +260,88 @@ def _load_file(data: bytes, min_side: int | None) -> Picture:
         return _picture(image, size if drafted else image.size, orientation, min_side)
 
 
-def load_image(source: Any, min_side: int | None = None) -> Picture:
-    """Given `min_side`, an image far larger than twice that is reduced. Any number of threads may call this."""
-    if isinstance(source, Picture):
-        return source
+@contextmanager
+def reading(source: Any) -> Iterator[None]:
+    """Turns any failure into an ImageError that names the source."""
     try:
-        if not isinstance(source, Image.Image):
-            return _load_file(read_bytes(source), min_side)
-        with _budget.taking(_pixels_of(source)):
-            with _callers_image:
-                orientation = _decode(source)
-            return _picture(source, source.size, orientation, min_side)
+        yield
+    except ImageError:
+        raise
     except Exception as error:  # Pillow's plug-ins raise errors of any kind
         raise ImageError(f"cannot read the image {describe(source)}: {reason_of(error)}") from error
+
+
+def _open_file(file: EncodedFile) -> Clip | EncodedFile:
+    if demuxer := demuxer_of(file.read(HEAD_BYTES)):
+        return Video(file, demuxer)
+    data = read_bytes(file)
+    with closing(open_image(data)) as image:
+        _pixels_of(image)
+        return Animation(partial(open_image, data), file.name) if is_animation(image) else EncodedFile(data, file.name)
+
+
+def open_media(source: Any) -> Any:
+    """A `Clip` if the content is a video or an animation, and else the still. A URL is not fetched again for either."""
+    if isinstance(source, Picture | Clip):
+        return getattr(source, "clip", None) or source
+    with reading(source):
+        if not isinstance(source, Image.Image):
+            return _open_file(_encoded(source))
+        with callers_image:
+            return Animation(source, describe(source)) if is_animation(source) else source
+
+
+def open_still(source: Any) -> Any:
+    """For a caller whose result has no place for a time."""
+    if isinstance(media := open_media(source), Clip):
+        raise ImageError(
+            f"the image {media.name} is a video or an animation, and this takes a still: give it to the pipeline,"
+            " as ner(text, image=...), or pass one frame, as mner.frame_at(clip, seconds)"
+        )
+    return media
+
+
+def _load_opened(image: Image.Image, min_side: int | None) -> Picture:
+    with _budget.taking(_pixels_of(image)):
+        with callers_image:
+            orientation = _decode(image)
+        return _picture(image, image.size, orientation, min_side)
+
+
+def load_image(source: Any, min_side: int | None = None, time: float | None = None) -> Picture:
+    """Given `min_side`, an image far larger than twice that is reduced. Any number of threads may call this.
+
+    Of a clip it gives the frame at `time`, such as a sighting's, as a still. With no time it gives the first frame,
+    which goes on standing for the whole clip (`Picture.clip`). A still is the same at any time.
+    """
+    if isinstance(source, Picture) and time is None:
+        return source
+    media = open_media(source)
+    with reading(source):
+        if isinstance(media, Clip):
+            frame = _load_opened(media.image_at(time or 0), min_side)
+            return replace(frame, clip=media if time is None else None)
+        if isinstance(media, EncodedFile):
+            return _load_file(read_bytes(media), min_side)
+        return media if isinstance(media, Picture) else _load_opened(media, min_side)
+
+
+def frame_at(image: Any, time: float | None) -> Image.Image:
+    """The picture that a sighting's box lies in: upright, in RGB, and in the size that the box is measured in.
+
+    Args:
+        image: a video, an animation or a still, in any form that the pipeline takes.
+        time: the sighting's `time`, in seconds.
+    """
+    return load_image(image, time=time or 0).image
+
+
+def measure(source: Any) -> Measure:
+    picture = load_image(source, min_side=1)
+    return Measure(picture.size, picture.clip is not None)
+
+
+def stored_size(data: bytes) -> tuple[int, int]:
+    """Of a still or a clip's frames, before any turn, from the header alone."""
+    demuxer = demuxer_of(data[:HEAD_BYTES])
+    return Video(_encoded(data), demuxer).stored_size() if demuxer else open_image(data).size

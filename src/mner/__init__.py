@@ -16,9 +16,20 @@ from .inference.installed_pipeline import MnerPipeline
 from .inference.processing_mner import MnerProcessor
 from .modeling.configuration_mner import TASK, MnerConfig
 from .modeling.modeling_mner import GROUNDERS, MnerModel
+from .processing.media.images import frame_at
 
 __version__ = version("mner")
-__all__ = ["MnerConfig", "MnerModel", "MnerPipeline", "MnerProcessor", "SpanF1", "builtin", "render", "train"]
+__all__ = [
+    "MnerConfig",
+    "MnerModel",
+    "MnerPipeline",
+    "MnerProcessor",
+    "SpanF1",
+    "builtin",
+    "frame_at",
+    "render",
+    "train",
+]
 
 for _model in (MnerModel, *GROUNDERS.values()):
     AutoConfig.register(_model.config_class.model_type, _model.config_class, exist_ok=True)

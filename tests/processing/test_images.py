@@ -240,7 +240,7 @@ def test_threads_may_share_a_lazily_opened_image(decoding):
 def test_a_pillow_without_avif(monkeypatch):
     Image.init()
     monkeypatch.delitem(Image.OPEN, "AVIF", raising=False)
-    with pytest.raises(ImageError, match="BMP, TIFF, HEIC$"):
+    with pytest.raises(ImageError, match="BMP, TIFF, HEIC or a video$"):
         load_image(b"<html>")
 
 

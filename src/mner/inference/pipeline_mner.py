@@ -18,7 +18,7 @@ from ..processing.call_options import CallOptions, check_takes_labels
 from ..processing.catalogues import Catalogue, as_catalogue, no_file_reader
 from ..processing.entities import box_keys
 from ..processing.labels import as_labels
-from ..processing.media.images import ImageError
+from ..processing.media.images import ImageError, open_still
 from ..processing.media.post_pictures import OnImageError
 from ..processing.posts import Post, as_post, posts_of
 from ..processing.results import finished, spotted_names
@@ -181,7 +181,7 @@ class PortablePipeline(Pipeline):
             raise ValueError(
                 f"{named[0]!r} is a person's name, which is never compared with pixels; describe the person"
             )
-        [shown], k = eyes.perceive([eyes.prepare(image)]), top_k or self.model.config.num_regions
+        [shown], k = eyes.perceive([eyes.prepare(open_still(image))]), top_k or self.model.config.num_regions
         found = eyes.ground(shown, eyes.phrases(listed), k) if listed else []
         return found[0] if isinstance(phrases, str) else found
 

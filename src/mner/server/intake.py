@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from PIL import Image
 
 from ..processing.media.downloads import PublicUrl, fetch
-from ..processing.media.images import is_data_uri, is_url, open_image, read_bytes, reason_of
+from ..processing.media.images import is_data_uri, is_url, read_bytes, reason_of, stored_size
 from .settings import Refusal, Settings, check_limit
 
 
@@ -14,7 +14,7 @@ def _measured(source: str | bytes, limit: int) -> bytes:
     """Reads the header alone. `source` is a data URI or the file itself."""
     data = source if isinstance(source, bytes) else read_bytes(source)
     try:
-        width, height = open_image(data).size
+        width, height = stored_size(data)
     except Image.DecompressionBombError:
         raise Refusal(413, f"pixels: far over the limit of {limit:,}") from None
     except Exception as error:  # Pillow's plug-ins raise errors of any kind
