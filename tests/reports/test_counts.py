@@ -9,6 +9,7 @@ import pytest
 from mner.processing import names
 from mner.reports import counts
 from mner.reports.counts import Counts
+from mner.reports.joining import Names
 from mner.reports.tagged_files import TaggedFile
 from support.corpora import write_json_lines
 from support.tagged import BOX, counted, post, report, spotted
@@ -82,15 +83,15 @@ def test_a_listed_name_joins_no_other():
     assert rows == {"Inès Okafor": "1", "Okafor": "1"}
 
 
-WANTED = "the header must have one of 'name' and 'canonical', and 'alias' or 'aliases'"
+WANTED = "gives no aliases; it needs the columns 'name' and 'aliases'"
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("The Boss,Bo\n", WANTED),
-        ("alias,means\nThe Boss,Bo\n", WANTED),
-        ("alias,name,canonical\na,b,c\n", WANTED),
+        ("The Boss,Bo\n", "has no column 'name'"),
+        ("alias,means\nThe Boss,Bo\n", "has no column 'name'"),
+        ("alias,name,canonical\na,b,c\n", "both 'name' and 'canonical'"),
         ("alias,name\na,\n", "a.csv, line 2: the alias 'a' has no name"),
         ("alias,name\na,b\nA,c\n", "a.csv, line 3: 'A' is already an alias of 'b'"),
         ("alias,name\na,b\nb,c\n", "a.csv, line 2: 'b' is itself an alias of 'c'"),
@@ -124,7 +125,7 @@ def test_memory_does_not_grow_with_the_rows():
     file = TaggedFile(write_json_lines(Path("many.jsonl"), [post("Ada Quill", "Quill", image_index=0)] * 1500))
     tracemalloc.start()
     try:
-        assert Counts(file, {}).ranked[0].posts == 1500
+        assert Counts(file, Names(file, (), ())).ranked[0].tally.posts() == 1500
         assert tracemalloc.get_traced_memory()[1] < 300_000  # the rows themselves would take ten times that
     finally:
         tracemalloc.stop()

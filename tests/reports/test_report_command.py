@@ -1,15 +1,18 @@
 import codecs
 import re
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from mner.data.post_files import PostFile
+from mner.data.tables.sheets import sheet_rows
 from mner.jobs.file_job import FileJob
 from mner_command import main
 from support.corpora import picture, write_json_lines
-from support.tagged import BOX, counted, counts_in, found, post, report, spotted
+from support.tagged import BOX, counted, counts_in, found, named, post, report, row, spotted
 
 
 def result(text, *entities, watched=(), error=None):
@@ -43,18 +46,18 @@ def test_every_output_gives_the_same_counts_and_page(output, explode):
     picture(colour="blue").save("blue.png")
     picture().save("red.png")
     assert main(["report", tag(output, explode), "--output", "counts.csv", "--html", "page.html"]) == 0
-    assert Path("counts.csv").read_text("utf-8-sig").splitlines() == [
+    assert [",".join(line.split(",")[:11]) for line in Path("counts.csv").read_text("utf-8-sig").splitlines()] == [
         "name,type,posts,seen,spotted,mentions,variants,only_named,unread,only_seen,may_be",
         "Acme,ORG,2,1,1,2,,0,1,0,",
+        "Zed,watched,0,0,1,0,,0,0,1,",
         "Ada Quill,PER,2,1,0,3,Quill | @AdaQuill,1,0,0,",
         "'=<b>Co</b>,ORG,1,0,0,1,,1,0,0,",
         "the boss,PER,1,0,0,1,,1,0,0,",
-        "Zed,watched,0,0,1,0,,0,0,1,",
     ]
     page = Path("page.html").read_text()
     assert "5 posts, 5 names" in page and '<mark class="name">@AdaQuill</mark> at Acme' in page
     assert "<b>Co" not in page and "&lt;b&gt;Co" in page and "1 post has a picture that was never read" in page
-    assert re.findall('alt="The box of (.*?)"', page) == ["acme", "Ada Quill", "Zed"]
+    assert re.findall('alt="The box of (.*?)"', page) == ["acme", "Zed", "Ada Quill"]
 
 
 def test_exploded_rows_that_were_sorted_are_refused(capsys):
@@ -88,6 +91,18 @@ def test_only_its_own_file_is_replaced_unasked(flag, name, capsys):
 def test_the_counts_tell_excel_their_encoding():
     assert counted([post("Zoë")], "posts") == {"Zoë": "1"}
     assert Path("counts.csv").read_bytes().startswith(codecs.BOM_UTF8)
+
+
+def test_a_workbook_has_numbers_dates_and_text_that_stays_text():
+    names = ["=1+1", "#N/A", "007", "Bo\x1b_x0041_"]
+    posts = [row(*map(named, names), date="2025-03-04", likes="1.2K")]
+    assert report(posts, "--output", "counts.xlsx", "--date_column", "date", "--weight_column", "likes") == 0
+    book = openpyxl.load_workbook("counts.xlsx")
+    assert book.sheetnames == ["Names", "By day", "Notes"]
+    assert {cell.data_type for sheet in book for cell in sheet["A"]} == {"s"}
+    day = dict(zip(*list(book["By day"].values)[:2], strict=True))
+    assert (day["day"], day["total"], day["total_weight"]) == (datetime(2025, 3, 4), 1, 1200)
+    assert [cells[0] for _, cells in sheet_rows(Path("counts.xlsx"), "Names")] == ["name", *sorted(names)]
 
 
 def test_it_says_what_was_never_read(capsys):
