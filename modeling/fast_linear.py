@@ -1,6 +1,6 @@
-"""Float32 linear layers on oneDNN, for inference on x86 CPUs.
+"""Float32 linear layers on oneDNN, for inference on CPUs with AVX-512.
 
-torch sends them to MKL, which runs its generic kernels on AMD processors, at half the speed or less.
+torch sends them to MKL, which leaves those instructions unused on AMD processors. With AVX2 alone, MKL is the faster.
 """
 
 from contextlib import AbstractContextManager, nullcontext
@@ -38,8 +38,8 @@ class _OneDnnLinear(TorchFunctionMode):
 
 def fast_linear(device: torch.device) -> AbstractContextManager[Any]:
     """The kernel has no gradient and ignores autocast, so it steps aside for both."""
-    on_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    usable = on_x86 and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
+    is_wide = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    usable = is_wide and torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
     return (
         _OneDnnLinear()
         if usable and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu")) and _kernel_works()

@@ -88,6 +88,4 @@ def check_entry(entry: Entry) -> None:
         if len(items) > limit:
             raise ValueError(f"{entry.name!r} has more than {limit:,} {what}, which is the limit")
     if entry.examples and entry.type and listed_role(entry.type) == "person":
-        raise ValueError(
-            f"{entry.name!r} is a person, who is never matched by looks; remove the examples"
-        )
+        raise ValueError(f"{entry.name!r} is a person, who is never matched by looks; remove the examples")

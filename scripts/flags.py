@@ -83,7 +83,11 @@ def add_pipeline_flags(parser: ArgumentParser) -> None:
     add_model_flag(parser)
     parser.add_argument("--backend", choices=BACKENDS, default="torch")
     parser.add_argument("--device", help="cpu, cuda, cuda:1...; a GPU if there is one")
-    parser.add_argument("--dtype", choices=("float32", "bfloat16", "float16"))
+    parser.add_argument(
+        "--dtype",
+        choices=("float32", "bfloat16", "float16"),
+        help="for all of the model; by default the text is read in float32, and pictures in the fastest arithmetic",
+    )
     parser.add_argument("--compile", action="store_true", help="run the encoders through torch.compile")
     parser.add_argument("--batch_size", type=positive, help="most posts in a batch")
     parser.add_argument("--threshold", type=float, help="lowest score of an entity")

@@ -56,7 +56,7 @@ def _score_grounder(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[st
         grounder.to(
             args.device or torch.accelerator.current_accelerator(True) or "cpu", getattr(torch, args.dtype or "float32")
         )
-        encoders = torch_encoders(grounder)
+        encoders = torch_encoders(grounder, args.dtype and grounder.dtype)
         eyes = Perceiver(
             grounder, tokenizer, cached(encoders, grounder, args.cache_dir) if args.cache_dir else encoders
         )

@@ -139,6 +139,7 @@ def test_saved_weights_follow_the_umask(ner, tmp_path):
 def test_a_torch_without_the_private_parts_takes_the_plain_path(monkeypatch):
     ner, layer = tiny.pipeline(threshold=0.0), torch.nn.Linear(256, 256)
     expected = ner(POST)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", None, raising=False)
     monkeypatch.setattr(torch.nn.Parameter, "_version", property(), raising=False)
     monkeypatch.setattr(fast_linear, "_kernel_works", fast_linear._kernel_works.__wrapped__)

@@ -100,7 +100,8 @@ def test_a_nested_config_runs_no_code(tmp_path):
     assert type(MnerModel.from_pretrained(tmp_path).encoder).__name__ == "BertModel"
 
 
-def test_fast_linear_gives_the_same_values_and_keeps_gradients():
+def test_fast_linear_gives_the_same_values_and_keeps_gradients(monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     layer, rows = torch.nn.Linear(256, 512), torch.randn(3, 256, 5).mT
     with torch.no_grad(), fast_linear(rows.device):
         fast = layer(rows)

@@ -92,7 +92,8 @@ class MnerPipeline(PortablePipeline):
                 self.model.grounder.encode_images = torch.compile(self.model.grounder.encode_images)
 
     def _make_engine(self, encoders: Encoders | None) -> Engine:
-        encoders, self.graphs = (encoders, {}) if encoders else encoders_on(self.backend, self.model, self.processor)
+        chosen = (self.backend, self.model, self.processor, self.precision)
+        encoders, self.graphs = (encoders, {}) if encoders else encoders_on(*chosen)
         if self.graphs:
             self.graphs["text"].session  # noqa: B018  (a first call should not have to wait for it)
         if self.picture_cache is not None:

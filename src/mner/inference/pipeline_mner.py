@@ -58,13 +58,14 @@ class PortablePipeline(Pipeline):
             is_file = isinstance(listed, str | PathLike)
             self.defaults["catalogue"] = Path(listed).expanduser().absolute() if is_file else as_catalogue(listed)
         kwargs = {name: value for name, value in kwargs.items() if name not in LOADING_OPTIONS}
+        self.precision = None if kwargs.get("dtype") in (None, "auto") else model.dtype  # of the image models
         super().__init__(model.eval(), processor=processor, **kwargs)
         processor.follow(model.config)
         self.engine = self._make_engine(encoders)
         self.options()
 
     def _make_engine(self, encoders: Encoders | None) -> Engine:
-        return Engine(self.model, self.processor, encoders or torch_encoders(self.model))
+        return Engine(self.model, self.processor, encoders or torch_encoders(self.model, self.precision))
 
     def _read_catalogue(self, path: Path) -> Catalogue:
         return no_file_reader(path)

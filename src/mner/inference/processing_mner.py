@@ -37,7 +37,7 @@ class MnerProcessor(Preprocessor):
             labels or self.types_of(model.config),
         )
         decoder = replace(decoder)  # the same inputs may be decoded again, under other options
-        engine = Engine(model, self, torch_encoders(model))
+        engine = Engine(model, self, torch_encoders(model, model.dtype))
         lowest = [engine.lowest_score(post, chosen, chosen.threshold) for post in decoder.posts]
         if decoder.rows:
             decoder.add(range(len(decoder.rows)), outputs["span_scores"].cpu(), min(lowest))

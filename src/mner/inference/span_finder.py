@@ -24,7 +24,7 @@ class SpanFinder:
         processor: Preprocessor,
         score: Callable[[dict[str, Tensor], float], Tensor] | None = None,
     ) -> None:
-        self.model, self.processor, self.score = model, processor, score or torch_encoders(model).text
+        self.model, self.processor, self.score = model, processor, score or torch_encoders(model, model.dtype).text
 
     @torch.inference_mode()
     def __call__(

@@ -45,7 +45,7 @@ def train_grounder(recipe: Recipe, corpora: list[Corpus], args: TrainingArgument
     frozen = ("phrase_encoder.", "crop_backbone.", *(["backbone."] if args.learning_rate == 0 else []))
     for name, weight in grounder.named_parameters():
         weight.requires_grad_(name.startswith(grounder.HEADS) if heads_only else not name.startswith(frozen))
-    encoders = torch_encoders(grounder, precision_of(args) if heads_only else None)
+    encoders = torch_encoders(grounder, (heads_only and precision_of(args)) or torch.float32)
     eyes = Perceiver(grounder, tokenizer, cached(encoders, grounder, run.cache_dir) if heads_only else encoders)
     with torch.no_grad():
         # Every image is opened before training starts, so a broken one stops the run at once.
