@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
+from typing import Any
+from zlib import crc32
 
 import regex
 from tqdm.auto import tqdm
 
 from ...data.corpora.rows import Row, text_row
 from ...data.row_images import has_image
+from ...evaluation.picture_name_metrics import is_complete
 from ...inference.backends.disk_cache import cached_ocr
 from ...linking.written_names import key_of
 from ...modeling.grounders.grounder_configs import OwlViTGrounderConfig
@@ -48,10 +51,19 @@ def spans_of(text: str, names: Sequence[tuple[str, str]]) -> list[tuple[int, int
     return sorted(kept)
 
 
+def _is_for_readers(row: Row) -> bool:
+    """The other half teaches a linker how far to trust a reader on pictures that it has not seen."""
+    return is_complete(row) and crc32(row["text"].encode()) % 2 == 0
+
+
+def was_read_in_training(row: Row, provenance: dict[str, Any]) -> bool:
+    return bool(provenance.get("settings", {}).get("picture_text")) and _is_for_readers(row)
+
+
 def picture_text_rows(rows: Sequence[Row], cache_dir: str | None) -> Iterator[Row]:
-    """A row for each block of words, in the pictures whose names are all labelled."""
+    """A row for each block of words, in half of the pictures whose names are all labelled."""
     ocr, config = cached_ocr(read_words, cache_dir), OwlViTGrounderConfig()
-    complete = [row for row in rows if row.get("unmentioned") is not None and not row.get("crowded") and has_image(row)]
+    complete = [row for row in rows if _is_for_readers(row) and has_image(row)]
     for row in tqdm(complete, desc="Reading pictures", unit="image", leave=False):
         names = [(row["text"][one["start"] : one["end"]], one["type"]) for one in row["entities"]]
         names += [(one["word"], one["type"]) for one in row["unmentioned"]]
