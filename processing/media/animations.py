@@ -47,7 +47,6 @@ class Animation(Clip):
             yield from self._frames_of(self.source, callers_image)
         finally:
             with callers_image:
-                self.source.seek(0)  # an APNG can only be wound back to its start
                 self.source.seek(place)
 
     def _frames_of(self, image: Image.Image, lock: threading.Lock) -> Frames:
@@ -58,8 +57,6 @@ class Animation(Clip):
         self.slide_length, start = 0 if count <= FEW_FRAMES else SLIDE_LENGTH, 0
         for number in range(first, count):
             with lock:
-                if number < image.tell():
-                    image.seek(0)
                 image.seek(number)
                 self.check(image.size, count, start / 1000)  # a GIF's frame may enlarge it
                 image.load()

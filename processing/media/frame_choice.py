@@ -16,12 +16,13 @@ MAX_LOOKS = 1000
 TICK = 100  # milliseconds between sketches
 LONGEST_WAIT, SHORTEST_WAIT = 3000, 1000  # milliseconds between looks at a picture that keeps moving
 GLIMPSE = 300  # milliseconds for which a picture must stay to count as one
-TICKS_KEPT = 12  # behind and ahead
+TICKS_KEPT, TICKS_TO_APPEAR = 12, 4  # behind and ahead; for a caption to fade in
 SKETCH_PIXELS = 320 * 180
-STEADY, CHANGED, SHARP = 8, 32, 48  # grey levels: of a pixel over time, twice, and between neighbours
+STEADY, FAINT, CHANGED, SHARP = 8, 12, 32, 48  # differences in grey levels
+NOISE_MARGIN = 4
 SPECK, WORD = 4, 40  # pixels of a sketch
 CUT, CUT_OVER_MOTION = 16, 2.5  # mean grey levels from one sketch to the next; times those of the steps after it
-ALIKE = 0.5
+ALIKE = 0.5  # correlation
 
 
 class Look(NamedTuple):
@@ -88,7 +89,7 @@ def _is_cut(before: numpy.ndarray, now: _Tick, ahead: list[numpy.ndarray]) -> bo
 
 class _Watcher:
     def __init__(self, first: _Tick, slide_length: int) -> None:
-        self.slide_length = slide_length
+        self.slide_length, self.owes_a_look = slide_length, False
         self.looked = deque([first], maxlen=2)
         self.behind = deque([first.sketch], maxlen=TICKS_KEPT)
         self.same_until = first.moment  # the last moment at which the screen showed what was looked at
@@ -100,29 +101,40 @@ class _Watcher:
         soon = now.moment + max(GLIMPSE, now.end - now.moment + TICK)
         return [tick.sketch for tick in coming if tick.moment < soon]
 
-    def _is_news(self, now: _Tick, ahead: list[numpy.ndarray], changed: numpy.ndarray) -> bool:
+    def _has_settled(self, now: _Tick, coming: Sequence[_Tick], level: int) -> bool:
+        """After a change however small, such as one word on a slide. A blinking cursor does not stay so long."""
+        if len(coming) < TICKS_KEPT or (abs(now.sketch - self.behind[-1]) > level).sum() < SPECK:
+            return False
+        return _apart(now.sketch, (tick.sketch for tick in coming)).max() <= STEADY
+
+    def _has_new_writing(self, now: _Tick, steady: numpy.ndarray) -> bool:
+        """Sharp edges that came at once and stay. What a moving thing uncovers was there at the look before."""
+        before = [self.behind[-min(TICKS_TO_APPEAR, len(self.behind))], *(look.sketch for look in self.looked)]
+        arrived = steady & (numpy.minimum.reduce([abs(now.sketch - other) for other in before]) > SHARP)
+        return arrived.sum() >= WORD and (arrived & _steady_edges(now.sketch, steady)).sum() >= WORD
+
+    def _is_news(self, now: _Tick, coming: Sequence[_Tick], apart: numpy.ndarray, level: int) -> bool:
+        ahead = self._ahead(now, coming)
         if now.moment - self.same_until >= LONGEST_WAIT or _is_cut(self.behind[-1], now, ahead):
             return True
         steady = _apart(now.sketch, ahead) <= STEADY
-        arrived = changed & steady & (_apart(now.sketch, self.behind) > CHANGED)
-        if arrived.sum() < WORD:
-            return False
-        if (~steady).sum() < SPECK:  # it has come to rest
-            return True
-        if now.moment - self.looked[-1].moment < SHORTEST_WAIT:
-            return False
-        # Writing, beside something that moves. What that thing has uncovered was there at the look before.
-        is_new = numpy.minimum.reduce([abs(now.sketch - look.sketch) for look in self.looked]) > SHARP
-        return (arrived & is_new & _steady_edges(now.sketch, steady)).sum() >= WORD
+        if (~steady).sum() < SPECK:  # the whole picture is at rest
+            arrived = numpy.minimum(apart, _apart(now.sketch, self.behind)) > SHARP
+            if arrived.sum() >= WORD or self._has_settled(now, coming, level):
+                return True
+        self.owes_a_look = self.owes_a_look or self._has_new_writing(now, steady)
+        return self.owes_a_look and now.moment - self.looked[-1].moment >= SHORTEST_WAIT
 
     def wants(self, now: _Tick, coming: Sequence[_Tick]) -> bool:
-        changed = abs(now.sketch - self.looked[-1].sketch) > CHANGED
-        is_same = changed.sum() < SPECK
-        is_wanted = not is_same and self._is_news(now, self._ahead(now, coming), changed)
+        apart = abs(now.sketch - self.looked[-1].sketch)
+        # Compression's noise is everywhere, so on a clean screen a fainter change is a real one.
+        level = min(max(FAINT, NOISE_MARGIN * int(numpy.percentile(apart, 99))), CHANGED)
+        is_same = (apart > level).sum() < SPECK
+        is_wanted = not is_same and self._is_news(now, coming, apart, level)
         if is_wanted:
             self.looked.append(now)
         if is_wanted or is_same:
-            self.same_until = now.moment
+            self.same_until, self.owes_a_look = now.moment, False
         self.behind.append(now.sketch)
         return is_wanted
 

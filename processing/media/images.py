@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy
 from PIL import Image, ImageOps
@@ -280,6 +280,17 @@ def _open_file(file: EncodedFile) -> Clip | EncodedFile:
         return Animation(partial(open_image, data), file.name) if is_animation(image) else EncodedFile(data, file.name)
 
 
+def _animation_in(image: Image.Image) -> Clip | None:
+    """A GIF or APNG is opened anew, since even asking a GIF for its frames undoes what its owner has drawn on it."""
+    if image.format != "GIF" and not is_animation(image):
+        return None
+    file = getattr(image, "_fp", None)  # Pillow keeps the file of these two kinds nowhere else
+    if not isinstance(file, io.IOBase) or file.closed:
+        return None if image.format == "GIF" else Animation(image, describe(image))
+    media = _open_file(EncodedFile(cast(BinaryIO, file), describe(image)))
+    return media if isinstance(media, Clip) else None
+
+
 def open_media(source: Any) -> Any:
     """A `Clip` if the content is a video or an animation, and else the still. A URL is not fetched again for either."""
     if isinstance(source, Picture | Clip):
@@ -288,7 +299,7 @@ def open_media(source: Any) -> Any:
         if not isinstance(source, Image.Image):
             return _open_file(_encoded(source))
         with callers_image:
-            return Animation(source, describe(source)) if is_animation(source) else source
+            return _animation_in(source) or source
 
 
 def open_still(source: Any) -> Any:

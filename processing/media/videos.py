@@ -30,12 +30,23 @@ SIGNATURES = {
 INDEXED = ("mov", "matroska")  # where a jump to a time can be trusted
 ENDLESS = ("mpeg", "mpegts", "ogg")  # they state no length, and a recording stops anywhere
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own leave the transparency out
-SLACK_SECONDS = 0.25  # between the length that a file states and the one that it has
 USUAL_STEP = 40  # milliseconds, of a frame that states none
 
 
 def demuxer_of(head: bytes) -> str | None:
     return next((name for name, start in SIGNATURES.items() if re.match(start, head, re.DOTALL)), None)
+
+
+def _stated_length(demuxer: str, head: bytes) -> int:
+    """In bytes, or 0. A file that was written as a stream has all ones in that place."""
+    if demuxer == "avi":
+        return 0 if head[4:8] == b"\xff" * 4 else 8 + int.from_bytes(head[4:8], "little")
+    if demuxer == "matroska" and (segment := re.search(rb"\x18\x53\x80\x67(.{8})", head, re.DOTALL)):
+        width = 9 - segment[1][0].bit_length()  # its leading zeros tell the number's width
+        unknown = (1 << 7 * width) - 1
+        size = int.from_bytes(segment[1][:width]) & unknown
+        return 0 if size == unknown else segment.start(1) + width + size
+    return 0
 
 
 def _av() -> Any:
@@ -101,6 +112,12 @@ class Video(Clip):
         self.file, self.demuxer, self.name, self.max_pixels = file, demuxer, file.name, MAX_VIDEO_PIXELS
         if file.size > MAX_VIDEO_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_VIDEO_BYTES:,} bytes for a video")
+        self._check_length(_stated_length(demuxer, file.read(HEAD_BYTES)))
+
+    def _check_length(self, stated: int) -> None:
+        """FFmpeg would take the cut for the end."""
+        if stated > (size := self.file.size):
+            raise ValueError(f"the video is cut short: it has {size:,} of at least {stated:,} bytes")
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Any, Any]]:
@@ -126,23 +143,14 @@ class Video(Clip):
             return stream.width, stream.height
 
     def _packets(self, container: Any, stream: Any) -> Iterator[Any]:
-        """FFmpeg takes a cut for the end, so what came is compared with what the file states."""
-        stated, reached, step = (container.duration or 0) / _av().time_base, 0.0, 0.0
         if self.demuxer == "mov" and (index := stream.index_entries):
-            self.check((stream.width, stream.height), len(index), stated)
-            if index[-1].pos + index[-1].size > self.file.size:
-                raise ValueError("the video is cut short: its last frames are missing")
+            self.check((stream.width, stream.height), len(index), 0)
+            self._check_length(index[-1].pos + index[-1].size)
         for packet in container.demux():
-            if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
-                end = float((stamp + (packet.duration or 0)) * packet.time_base)
-                if end > reached:
-                    reached, step = end, 0.0 if packet.duration else end - reached
+            if packet.is_corrupt and self.demuxer not in ENDLESS:
+                raise ValueError(f"the video is broken or cut short at byte {packet.pos or 0:,}")
             if packet.stream.index == stream.index:
-                if packet.is_corrupt and self.demuxer not in ENDLESS:
-                    raise ValueError(f"the video is broken or cut short at {reached:.1f} s")
                 yield packet
-        if self.demuxer not in ENDLESS and reached + step + SLACK_SECONDS < stated:
-            raise ValueError(f"the video is cut short: it ends at {reached:.1f} s of {stated:.1f} s")
 
     def _decoded(self, container: Any, stream: Any) -> Iterator[Any]:
         decoder, tags = stream.codec_context, {key.lower(): value for key, value in stream.metadata.items()}
