@@ -31,6 +31,7 @@ SUITES = {
     "fusion": 10_000,
     "labels": 96,
     "watch": 40,
+    "video": 20,
     "serve": 10_000,
     "encoding": 64,
     "scale": 10_000,
@@ -44,6 +45,13 @@ def _on_corpus(args: Namespace, posts: int) -> dict[str, Any]:
         corpus = load_corpus(args.corpus or "posts", args.data_dir, args.images_dir)
         model, backend = (args.model or ["open"])[0], (args.backend or ["torch"])[0]
         result = picture_help(corpus, model, backend, posts, args.rounds, args.cache_dir)
+        return {"corpus": corpus.name, "data_hash": corpus.data_hash} | result
+    if args.suite == "video":
+        with needs_extra("video"):
+            from ..benchmarks.video import video_costs
+        corpus = load_corpus(args.corpus or "posts", args.data_dir, args.images_dir)
+        images = [row["image"] for row in corpus.rows("test") if row["image"] and row.get("unmentioned")][:posts]
+        result = video_costs(images, (args.model or ["base"])[0], (args.backend or ["torch"])[0], args.rounds)
         return {"corpus": corpus.name, "data_hash": corpus.data_hash} | result
     needs_images = args.suite in ("image", "designs", "watch")
     corpus = load_corpus(args.corpus or ("posts" if needs_images else "twitter2017"), args.data_dir, args.images_dir)

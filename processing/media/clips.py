@@ -42,7 +42,7 @@ class Clip(ABC):
         width, height = size
         if width * height > MAX_FRAME_PIXELS:
             raise ValueError(f"its frames have {width} x {height} pixels, and the limit is {MAX_FRAME_PIXELS:,}")
-        if seconds > MAX_SECONDS:
+        if int(seconds) > MAX_SECONDS:
             raise ValueError(f"it is longer than the limit of {MAX_SECONDS // 60} minutes; cut it into parts")
         if frames > (most := min(MAX_FRAMES, self.max_pixels // max(width * height, 1))):
             raise ValueError(f"it has more than the limit of {most:,} frames of {width} x {height} pixels")

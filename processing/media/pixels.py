@@ -1,5 +1,6 @@
 """Pictures to the image models' square inputs, and boxes back to the picture."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -89,6 +90,8 @@ class PreparedImage:
 def prepare_image(source: Any, config: GrounderConfig | ImageSettings, reads_text: bool) -> PreparedImage:
     """Small print needs more pixels than the grounder does."""
     picture = load_image(source, max(config.image_size, MAX_SIDE // 2) if reads_text else config.image_size)
+    if picture.clip:  # the pipeline gives frames, so this is a corpus's row or a catalogue's example
+        logging.getLogger(__name__).warning(f"the image {picture.clip.name} moves; only its first frame is used here")
     blank = all(high - low <= BLANK_RANGE for low, high in picture.image.getextrema())  # type: ignore[misc]
     square, frame = fit_square(picture, config)
     kept = picture.image if reads_text else square

@@ -53,7 +53,8 @@ def _av() -> Any:
     try:  # also keeps transformers from demanding it when it loads a checkpoint's code
         import av
     except ImportError:
-        raise ValueError('it is a video; to read those, run: pip install "mner[video]" (or: pip install av)') from None
+        advice = 'pip install ".[video]" in a clone of mner, or pip install av'
+        raise ValueError(f"it is a video, which needs the extra `video`; run {advice}") from None
     return av
 
 
@@ -171,7 +172,7 @@ class Video(Clip):
             timed = _timed(self._decoded(container, stream), stream.time_base, origin)
             for count, (frame, start, end) in enumerate(timed, 1):
                 screen = screen or _Screen(stream, frame)
-                self.check(max(screen.size, (frame.width, frame.height), key=numpy.prod), count, start / 1000)
+                self.check(max(screen.size, (frame.width, frame.height), key=numpy.prod), count, end / 1000)
                 yield screen.show(frame, start, end)
         if screen is None and not moment:
             raise ValueError("the video is broken or cut short: it has no frame that can be decoded")

@@ -218,12 +218,16 @@ class Engine:
         if not config.fusion:
             self.place(tagged := self.read(posts, options), pictures, options.box_threshold, options.catalogue)
             return tagged
-        looks = [look for batch in self.perceive(pictures) for look in batch]
-        prompts, first = self.processor.visual_prompts, dict(reversed(looks))
-        regions = {
-            number: self.eyes.regions(own[min(own)], prompts, config.num_regions) for number, own in first.items()
-        }
-        tagged = self.read(posts, options, regions)
-        if looks:
+        tagged, unread, prompts = list(map(Tagged, posts)), dict(enumerate(posts)), self.processor.visual_prompts
+
+        def read(numbers: list[int], regions: dict[int, Regions] | None = None) -> None:
+            for number, one in zip(numbers, self.read(list(map(unread.pop, numbers)), options, regions), strict=True):
+                tagged[number] = one
+
+        for looks in self.perceive(pictures):  # a text is read with its first picture, and no frame is kept
+            first = {number: own[min(own)] for number, own in reversed(looks) if number in unread}
+            regions = (self.eyes.regions(shown, prompts, config.num_regions) for shown in first.values())
+            read(list(first), dict(enumerate(regions)))
             self._link(tagged, looks, options.catalogue, options.box_threshold)
+        read(list(unread))
         return tagged
