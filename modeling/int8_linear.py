@@ -71,7 +71,8 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.bias, sums, step, out=sums)
 
     def forward(self, states: Tensor) -> Tensor:
-        return (self._fit if self.unfitted else self.product)(states.flatten(0, -2)).unflatten(0, states.shape[:-1])
+        rows = (self._fit if self.unfitted else self.product)(states.flatten(0, -2))
+        return rows.unflatten(0, states.shape[:-1]) if states.ndim > 2 else rows
 
 
 @cache

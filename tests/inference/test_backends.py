@@ -4,8 +4,11 @@ from pathlib import Path
 import pytest
 import torch
 
-from mner.inference.backends import onnx_graphs
+from mner.inference.backends import onnx_backend, onnx_graphs
+from mner.inference.backends.onnx_backend import onnx_encoders
 from mner.inference.installed_pipeline import MnerPipeline, load_pipeline
+from mner.perception import towers
+from mner.perception.encoders import torch_encoders
 from mner_command import main
 from support import tiny
 from support.batches import about, names
@@ -52,13 +55,37 @@ def test_labels_and_crops_run_on_onnx_and_a_damaged_graph_is_rebuilt(tmp_path, o
             ner("Bo visits Oslo", labels=labels, **options)
         )
     assert exported.link("Acme", things, picture()) == about(ner.link("Acme", things, picture()), 1e-3)
-    assert sorted(path.name.split("-")[0] for path in tmp_path.glob("*.onnx")) == ["crops", "image", "names", "text"]
+    assert sorted(path.name.split("-")[0] for path in tmp_path.glob("*.onnx")) == ["crops", "grounder", "names", "text"]
 
     graph = exported.graphs["names"]
     whole = graph.path.read_bytes()
     graph.path.write_bytes(whole[:1000])
     del graph.session
     assert graph.session and len(graph.path.read_bytes()) == len(whole)
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("encoder", ["roberta", "mpnet"])
+def test_int8_text_is_close_and_ignores_its_batch(encoder, own_cache):
+    ner, texts = tiny.pipeline(encoder, max_span_width=2), ["Bo", "we saw Dov in New Delhi today"]
+    read = MnerPipeline(ner.model, processor=ner.processor, backend="onnx-int8").engine.encoders.text
+    exact, found = (text(dict(ner.processor(texts)), 0.0) for text in (ner.engine.encoders.text, read))
+    assert 0 < (found - exact).norm() / exact.norm() < 0.01
+    torch.testing.assert_close(read(dict(ner.processor(texts[:1])), 0.0)[0], found[0, :, :1])
+
+
+@torch.no_grad()
+def test_int8_towers_are_close(own_cache, monkeypatch):
+    monkeypatch.setattr(towers, "MIN_WIDTH", 0)
+    ner, ids, pixels = (
+        tiny.pipeline(grounder_kind="owlvit", linker=True),
+        torch.randint(2, 40, (3, 9)),
+        torch.rand(2, 3, 32, 32),
+    )
+    exact = torch_encoders(ner.model, torch.float32)
+    fast = onnx_encoders(ner.model, onnx_backend.onnx_graphs(ner.model, ner.processor, int8=True))
+    for found, wanted in ((fast.names(ids), exact.names(ids)), (fast.crops(pixels), exact.crops(pixels))):
+        assert 1e-4 < (found - wanted).norm(dim=1).max() < 0.05
 
 
 def test_a_graph_is_named_by_weights_and_version(tmp_path, own_cache, monkeypatch):

@@ -64,28 +64,40 @@ def towers_of(model: Any) -> dict[str, Tower]:
     return towers
 
 
+def attention(projected: Tensor, heads: int, mask: Tensor | None) -> Tensor:
+    """Queries, keys and values side by side [B,N,3C] -> [B,N,C]"""
+    query, key, value = projected.unflatten(2, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+    return F.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(2)
+
+
+class Kernels(NamedTuple):
+    linear: type[Int8Linear]
+    attention: Callable[[Tensor, int, Tensor | None], Tensor]
+
+
+TORCH_KERNELS = Kernels(Int8Linear, attention)
+
+
 class _Layer(nn.Module):
     """A layer of OWL-ViT or SigLIP, with one product for its queries, keys and values."""
 
-    def __init__(self, layer: Any, linear: type[Int8Linear]) -> None:
+    def __init__(self, layer: Any, kernels: Kernels) -> None:
         super().__init__()
-        attention, mlp = layer.self_attn, layer.mlp
-        self.heads, self.output = attention.num_heads, linear(attention.out_proj)
-        self.project = nn.Sequential(layer.layer_norm1, linear(attention.q_proj, attention.k_proj, attention.v_proj))
+        own, mlp, linear = layer.self_attn, layer.mlp, kernels.linear
+        self.project = nn.Sequential(layer.layer_norm1, linear(own.q_proj, own.k_proj, own.v_proj))
+        self.attention, self.heads, self.output = kernels.attention, own.num_heads, linear(own.out_proj)
         self.widen = nn.Sequential(layer.layer_norm2, linear(mlp.fc1))
         self.activation, self.narrow = ACTIVATIONS[mlp.config.hidden_act], linear(mlp.fc2, floor=GELU_FLOOR)
 
     def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
-        query, key, value = self.project(states).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(query, key, value, mask)
-        states = self.output(attended.transpose(1, 2).flatten(2)).add_(states)
+        states = self.output(self.attention(self.project(states), self.heads, mask)).add_(states)
         return self.narrow(self.activation(self.widen(states))).add_(states)
 
 
 class _Stack(nn.Module):
-    def __init__(self, stack: Any, linear: type[Int8Linear]) -> None:
+    def __init__(self, stack: Any, kernels: Kernels) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(_Layer(layer, linear) for layer in stack.layers)
+        self.layers = nn.ModuleList(_Layer(layer, kernels) for layer in stack.layers)
 
     def forward(self, inputs_embeds: Tensor, attention_mask: Tensor | None = None, **_: Any) -> BaseModelOutput:
         for layer in self.layers:
@@ -108,10 +120,10 @@ def _owner_copy(tower: Tower) -> Any:
 
 
 @torch.no_grad()
-def in_int8(tower: Tower, linear: type[Int8Linear] = Int8Linear) -> Any:
+def in_int8(tower: Tower, kernels: Kernels = TORCH_KERNELS) -> Any:
     """A stand-in for the tower's owner."""
     twin = _owner_copy(tower)
-    twin.set_submodule(tower.path, _Stack(twin.get_submodule(tower.path), linear))
+    twin.set_submodule(tower.path, _Stack(twin.get_submodule(tower.path), kernels))
     getattr(twin, tower.method)(tower.sample())
     return twin
 

@@ -7,18 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import onnx
 import onnxruntime
 import torch
 from filelock import FileLock
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, InvalidGraph, InvalidProtobuf
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
 from ...hub.storage import atomic, cache_folder, digest, weights_digest
 
 logger = logging.getLogger(__name__)
-GRAPH_VERSION = 2  # raise it when a change of the code changes what a graph computes
+GRAPH_VERSION = 3  # raise it when a change of the code changes what a graph computes
 DAMAGED = (Fail, InvalidArgument, InvalidGraph, InvalidProtobuf)
 
 
@@ -47,31 +45,13 @@ def export(method: Method, inputs: dict[str, Tensor], free_axes: Mapping[str, tu
         )
 
 
-def _quantize(source: Path, target: Path, keeps_narrowing: bool) -> None:
-    graph = onnx.load(source)
-    del graph.graph.value_info[:]  # the exporter's shapes clash with those that the quantiser infers
-    narrowing = {
-        weight.name for weight in graph.graph.initializer if len(weight.dims) == 2 and weight.dims[0] > weight.dims[1]
-    }
-    kept = [node.name for node in graph.graph.node if keeps_narrowing and narrowing.intersection(node.input)]
-    # Seven-bit weights cannot overflow the 16-bit sums of CPUs without VNNI.
-    quantize_dynamic(
-        graph,
-        target,
-        ["MatMul"],
-        per_channel=True,
-        reduce_range=True,
-        weight_type=QuantType.QInt8,
-        nodes_to_exclude=kept,
-    )
-
-
 def _open(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     # Idle workers must not spin: torch and the other sessions need the same cores between calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    slower = ["SkipLayerNormFusion"]  # than the two steps that it joins
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"], disabled_optimizers=slower)
 
 
 class Graph:
@@ -85,13 +65,8 @@ class Graph:
 
     def _build(self, path: Path) -> None:
         with atomic(path) as draft, torch.inference_mode(False), torch.no_grad():
-            if self.int8:
-                exact = Graph(self.kind, self.weights, self.settings, self.write, False, self.shipped)
-                # The layers that end a feed-forward block of OWL-ViT or SigLIP lose most in int8, and stay float.
-                _quantize(exact.path, draft, keeps_narrowing=self.kind != "text")
-            else:
-                logger.warning(f"Exporting to ONNX, once: {path}")
-                self.write(draft)
+            logger.warning(f"Exporting to ONNX, once: {path}")
+            self.write(draft)
 
     @cached_property
     def path(self) -> Path:
