@@ -26,6 +26,7 @@ from .videos import HEAD_BYTES, Video, demuxer_of
 MAX_IMAGE_BYTES, CHUNK_BYTES = 50_000_000, 1 << 20
 MAX_IMAGE_PIXELS = 80_000_000
 PIXELS_DECODED_AT_ONCE = MAX_IMAGE_PIXELS  # by all threads together
+MOST_PIXELS_KEPT = 16_000_000
 PIXELS_PER_STRIP = 4_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 # For folders and upload forms. What a file is, is told by its content.
@@ -192,8 +193,9 @@ def _to_rgb(image: Image.Image, backdrop: int | None) -> Image.Image:
 
 
 def _reduction(size: tuple[int, int], min_side: int | None) -> int:
-    """The whole factor that leaves at least the area of a square of twice `min_side`."""
-    return max(1, min(math.isqrt(size[0] * size[1]) // (2 * min_side), *size)) if min_side else 1
+    """The whole factor that leaves twice `min_side` on the short side, or `MOST_PIXELS_KEPT` of a very long image."""
+    by_area = min(math.isqrt(size[0] * size[1] // MOST_PIXELS_KEPT), *size)
+    return max(1, min(size) // (2 * min_side), by_area) if min_side else 1
 
 
 def _picture(image: Image.Image, size: tuple[int, int], orientation: object, min_side: int | None) -> Picture:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import sqrt
 from typing import Any, NamedTuple
 
 import torch
@@ -12,9 +13,9 @@ from torchvision.transforms.functional import normalize, pil_to_tensor
 
 from ...modeling.grounders.grounder_configs import Colour, GrounderConfig
 from ..entities import Box, Sighting
-from .images import Picture, load_image
+from .images import MOST_PIXELS_KEPT, Picture, load_image
 
-MAX_SIDE = 1600  # of the picture that is kept for reading and cropping
+MAX_SHORT_SIDE = 1280  # of the picture that is kept for reading and cropping
 BLANK_RANGE = 4  # a picture whose every channel varies by no more than this shows nothing
 CROP_MARGIN, FACE_MARGIN = 0.15, 0.15
 GREY = (128, 128, 128)
@@ -89,21 +90,21 @@ class PreparedImage:
 
 def prepare_image(source: Any, config: GrounderConfig | ImageSettings, reads_text: bool) -> PreparedImage:
     """Small print needs more pixels than the grounder does."""
-    picture = load_image(source, max(config.image_size, MAX_SIDE // 2) if reads_text else config.image_size)
+    picture = load_image(source, max(config.image_size, MAX_SHORT_SIDE // 2) if reads_text else config.image_size)
     if picture.clip:  # the pipeline gives frames, so this is a corpus's row or a catalogue's example
         logging.getLogger(__name__).warning(f"the image {picture.clip.name} moves; only its first frame is used here")
     blank = all(high - low <= BLANK_RANGE for low, high in picture.image.getextrema())  # type: ignore[misc]
     square, frame = fit_square(picture, config)
     kept = picture.image if reads_text else square
-    if max(kept.size) > MAX_SIDE:
-        sides = [max(1, side * MAX_SIDE // max(kept.size)) for side in kept.size]
-        kept = kept.resize((sides[0], sides[1]), Image.Resampling.BICUBIC, reducing_gap=2)
+    if (scale := min(MAX_SHORT_SIDE / min(kept.size), sqrt(MOST_PIXELS_KEPT / (kept.width * kept.height)))) < 1:
+        width, height = (max(1, round(side * scale)) for side in kept.size)
+        kept = kept.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
     return PreparedImage(square, frame, blank, kept)
 
 
 def crop_pixels(picture: Image.Image, box: Box, side: int, faces: Sequence[Box]) -> Tensor:
     """[3,side,side], without faces: a person's name that was taken for another type must not meet one either."""
-    painted = picture.copy()
+    painted = picture.copy() if faces else picture
     for face in faces:
         ImageDraw.Draw(painted).rectangle(face.grown(FACE_MARGIN).scaled(*picture.size), GREY)
     region = box.grown(CROP_MARGIN).scaled(*picture.size)

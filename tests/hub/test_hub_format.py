@@ -54,7 +54,7 @@ def test_a_pushed_checkpoint_runs_without_the_package_or_the_ocr_library(hub, tm
     picture().save(tmp_path / "hopper.jpg")
     local = {"HF_ENDPOINT": hub.address, "HF_HUB_DISABLE_XET": 1, "HF_HOME": tmp_path / "empty"}
     done = python("-c", REMOTE_USER, cwd=tmp_path, **local)
-    monkeypatch.setattr("mner.perception.ocr._library", lambda *_: None)
+    monkeypatch.setattr("mner.perception.ocr.load_networks", lambda *_: None)
     by_steps, by_pipeline = json.loads(done.stdout)
     assert by_steps == [about(ner("Grace Hopper joined the US Navy", image=tmp_path / "hopper.jpg"))]
     assert by_pipeline == about(ner(POST, image=tmp_path / "hopper.jpg", labels=["town"]))

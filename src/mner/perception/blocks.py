@@ -23,7 +23,7 @@ class Line(NamedTuple):
 
     @classmethod
     def of(cls, words: list[WrittenWord]) -> "Line":
-        box = Box.around(*(word.box for word in words))
+        box = Box.around(*(word.upright_box for word in words))
         return cls(words, box, box.width / (sum(len(word.text) + 1 for word in words) - 1))
 
     def continues(self, upper: "Line") -> bool:
@@ -32,7 +32,8 @@ class Line(NamedTuple):
         ratios = (own.height / max(other.height, 1e-9), self.letter / max(upper.letter, 1e-9))
         height = max(own.height, other.height)
         return (
-            any(1 / MAX_SIZE_RATIO < ratio < MAX_SIZE_RATIO for ratio in ratios)
+            self.words[0].turn == upper.words[0].turn
+            and any(1 / MAX_SIZE_RATIO < ratio < MAX_SIZE_RATIO for ratio in ratios)
             and -height / 2 < own.ymin - other.ymax < MAX_GAP * height
             and min(own.xmax, other.xmax) - max(own.xmin, other.xmin) > min(own.width, other.width) / 2
         )
@@ -53,7 +54,7 @@ class Block:
                 text += "" if gap == " " and _UNSPACED.fullmatch(text[-1:] + word.text[:1]) else gap
                 starts.append(len(text))
                 text, gap = text + word.text, " "
-            if following and line.box.width + following.words[0].box.width + 2 * line.letter < width:
+            if following and line.box.width + following.words[0].upright_box.width + 2 * line.letter < width:
                 gap = "\n"
         return cls(text, [word for line in lines for word in line.words], starts)
 

@@ -17,6 +17,7 @@ from torch import Tensor
 from ...hub.storage import atomic, cache_folder, digest, weights_digest
 from ...perception import ocr
 from ...perception.encoders import Encoders
+from ...perception.ocr_networks import MODELS_VARIABLE
 from ...processing.entities import Box
 
 Ocr = Callable[[Image.Image], list[ocr.WrittenWord]]
@@ -37,16 +38,24 @@ def _root(folder: str | Path | None) -> Path:
     return Path(folder or cache_folder("pictures"))
 
 
+def _ocr_files() -> list[Path]:
+    """What the OCR's results depend on: its code, and the user's own models."""
+    own = environ.get(MODELS_VARIABLE)
+    models = [path for kind in ("onnx", "txt") for path in Path(own).glob(f"*.{kind}")] if own else []
+    return sorted([*Path(ocr.__file__).parent.glob("ocr*.py"), *models])
+
+
 def cached_ocr(read: Ocr, folder: str | Path | None) -> Ocr:
     @cache
     def folder_of_words() -> Path:
-        return _root(folder) / f"words-{digest(version('rapidocr'), environ.get(ocr.MODELS_VARIABLE), ocr.SETTINGS)}"
+        return _root(folder) / f"words-{digest(version('rapidocr'), *map(Path.read_bytes, _ocr_files()))}"
 
     def words(image: Image.Image) -> list[ocr.WrittenWord]:
         if not (path := folder_of_words() / f"{digest(image.size, image.tobytes())}.json").exists():
             with atomic(path) as draft:
                 draft.write_text(json.dumps(read(image)))
-        return [ocr.WrittenWord(text, sure, line, Box(*box)) for text, sure, line, box in json.loads(path.read_text())]
+        stored = json.loads(path.read_text())
+        return [ocr.WrittenWord(text, sure, line, Box(*box), turn) for text, sure, line, box, turn in stored]
 
     return words
 
