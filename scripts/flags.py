@@ -24,6 +24,7 @@ OPTIONS = (
     "entity_types",
     "retweets",
     "labels",
+    "picture_names",
     "offsets",
 )
 
@@ -97,7 +98,20 @@ def add_pipeline_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--entity_types", nargs="+", metavar="TYPE", help="return only these types")
     parser.add_argument("--retweets", type=boolean, help="may the author in `RT @name` be an entity: true or false")
     parser.add_argument("--labels", type=label_list, help='any types: drug,dose or {"club": "a football team"}')
+    parser.add_argument(
+        "--picture_names",
+        type=boolean,
+        nargs="?",
+        const=True,
+        help="also find the names that only a picture holds: true or false; by default, in posts with no text",
+    )
     parser.add_argument("--offsets", choices=("code-points", "utf-16"), help="utf-16 counts as JavaScript does")
+
+
+def add_catalogue_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--watch", "--catalogue", type=Path, help="your catalogue: a name a line, or a table with a column `name`"
+    )
 
 
 def pipeline_options(args: Namespace) -> dict[str, Any]:

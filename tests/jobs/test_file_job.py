@@ -12,9 +12,11 @@ from filelock import FileLock
 
 from mner.data.post_files import PostFile
 from mner.data.table_files import read_table
-from mner.jobs import file_job, row_tagging
+from mner.jobs import chunks as chunking
+from mner.jobs import file_job
 from mner.jobs.file_job import FileJob
-from mner.processing.entities import Box, Entity, Sighting, box_keys
+from mner.processing.entities import Box, Entity, Sighting
+from mner.processing.results import spotted_names
 from support.corpora import write_json_lines
 
 
@@ -45,7 +47,7 @@ def test_a_replaced_input_stops_the_job_and_spoils_no_later_one(job_of, tmp_path
                 os.utime(tmp_path / "in.jsonl", (0, 0))
             yield from [results] if results else []
 
-    monkeypatch.setattr(row_tagging, "ROWS_PER_CHUNK", 2)
+    monkeypatch.setattr(chunking, "ROWS_PER_CHUNK", 2)
     posts = [{"text": letter} for letter in "abcd"]
     with pytest.raises(ValueError, match="in.jsonl changed while the job ran"):
         run(job_of(posts), replacing)
@@ -125,13 +127,20 @@ def test_a_job_made_from_other_types_is_not_resumed(job_of, tmp_path):
     assert (tmp_path / "out.jsonl.partial").read_bytes() == before
 
 
-def test_a_chunk_holds_many_texts_or_a_few_photos(job_of):
+@pytest.mark.parametrize(
+    ("seconds", "expected"),
+    [(0.001, [4, 8, 16, 512, 90]), (0.5, [4, 8, 10, 512, 96]), (30, [4, *[1] * 26, 512, 88])],
+)
+def test_a_chunk_holds_many_texts_or_the_photos_of_a_few_seconds(job_of, monkeypatch, seconds, expected):
     def counting(chunks):
-        return (lengths.append(len(results)) or results for results in echo(chunks))
+        for results in echo(chunks):
+            lengths.append(len(results))
+            yield results
 
-    lengths, photos = [], [{"text": "a", "image": "a.png"}] * 8 + [{"text": "a", "image": ["a.png"] * 4}]
-    run(job_of(photos + [{"text": "a"}] * 600), counting)
-    assert lengths == [4, 4, 1, 512, 88]
+    monkeypatch.setattr(chunking, "monotonic", lambda: seconds * sum(lengths))
+    lengths = []
+    run(job_of([{"text": "a", "image": "a.png"}] * 30 + [{"text": "a"}] * 600), counting)
+    assert lengths == expected
 
 
 def test_what_json_has_no_number_for_is_null(tmp_path):
@@ -148,7 +157,7 @@ def test_what_json_has_no_number_for_is_null(tmp_path):
 def test_sightings_and_source_are_written(job_of, tmp_path, output, explode):
     sightings = (Sighting(Box(1, 2, 3, 4), 0.75, "text", 0), Sighting(Box(5, 6, 7, 8), 0.5, "logo", 1, 1.5))
     entity = Entity("ORG", "a", 0, 1, sightings=sightings).as_dict()
-    seen = {"name": "b"} | box_keys(sightings)
+    [seen] = spotted_names([Entity("ORG", "b", sightings=sightings)])
     job = job_of([{"text": "a"}], output)
     results = [{"entities": [entity], "spotted": [seen], "error": None}]
     job.run(lambda chunks: (results for _ in chunks), {}, job.table(explode, True))

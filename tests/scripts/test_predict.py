@@ -10,6 +10,7 @@ import pyarrow.parquet
 import pytest
 from transformers import AutoConfig
 
+from mner import MnerPipeline
 from mner.jobs import row_tagging
 from mner.processing.media import downloads
 from mner.scripts import predict as command
@@ -170,8 +171,11 @@ def test_several_images_in_a_row(predict, tmp_path, ner):
 
 
 def test_a_watch_list_adds_what_is_spotted(predict, tmp_path, monkeypatch, capsys):
+    def load(*_, catalogue, **__):
+        return MnerPipeline(linked.model, processor=linked.processor, device="cpu", catalogue=catalogue)
+
     linked = tiny.pipeline(grounder_kind="owlvit", linker=True, box_threshold=0)
-    monkeypatch.setattr(command, "load_pipeline", lambda *_, **__: linked)
+    monkeypatch.setattr(command, "load_pipeline", load)
     picture().save("a.png")
     (tmp_path / "brands.txt").write_text("\ufeffAcme\r\n\r\n Oslo \r\nAcme")
     (tmp_path / "in.csv").write_text("text,image\n,a.png\n,\n,absent.png\nBo,\n")
@@ -234,7 +238,7 @@ def test_a_users_file_is_replaced_only_with_the_flag(predict, tmp_path, capsys, 
 
 def test_an_image_that_breaks_a_library_costs_only_its_row(predict, tmp_path, monkeypatch):
     def breaking(ner, tasks):
-        if any(image.name == "odd.png" for task in tasks for image in task.post.images):
+        if any(str(image).endswith("odd.png") for task in tasks for image in task.post.images):
             raise IndexError("deep inside")
         return tag_chunk(ner, tasks)
 
@@ -261,7 +265,7 @@ def test_bad_lists_and_empty_columns_stop_before_the_model_is_loaded(predict, tm
     (tmp_path / "in.csv").write_text(f"text,caption,image\n,{POST},a.png\n")
     (tmp_path / "brands.txt").write_text("Nike, Lisbon, Adidas")
     assert predict("--input", "in.csv", "--output", "out.jsonl") == 2
-    assert "'text' is empty in every row; it has 'text', 'caption', 'image'" in capsys.readouterr().err
+    assert "'text' is empty in every row, and 'caption' may hold the text (line 2)" in capsys.readouterr().err
     assert predict("--input", "in.csv", "--output", "out.jsonl", "--watch", "brands.txt") == 2
     assert "brands.txt, line 1" in capsys.readouterr().err
 

@@ -4,11 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 import ftfy
+import regex
 
 from ..processing.posts import is_empty_cell
 from .post_files import PostFile
 from .table_files import Records
-from .tables.cells import ABSENT, Record, cell, find_column, listed_columns
+from .tables.cells import ABSENT, Record, cell, find_column, listed_columns, nested_names, plain
+from .text_files import MissingColumn
+
+TEXT_HEADINGS = regex.compile(r"text|caption|content|body|message|tweet|post|title|headline|comment|description")
+WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|(?<!\S)[\p{P}]*\p{L}[\p{L}\p{M}\p{P}]*(?!\S)")
+PROSE_WORDS, LOOKED_AT = 3, 500  # the fewest words of a sentence, within so many characters
 
 
 def _inner(record: Record, column: str) -> tuple[str, str] | None:
@@ -63,6 +69,18 @@ def _is_empty(text: Any) -> bool:
     return text is ABSENT or is_empty_cell(text)
 
 
+def _may_be_text(column: str, value: Any) -> bool:
+    """By its heading, or by having several words and few digits, as a date or an author's name has not."""
+    if isinstance(value, list):
+        return any(_may_be_text(column, item) for item in value)
+    if not isinstance(value, str) or is_empty_cell(value):
+        return False
+    start, heading = value[:LOOKED_AT], regex.split(r"[\W_]+", plain(column).strip("_"))[-1].removesuffix("s")
+    words = WORD.findall(start)
+    is_prose = len(words) >= PROSE_WORDS and len("".join(words)) > 3 * sum(map(str.isdigit, start))
+    return is_prose or bool(TEXT_HEADINGS.fullmatch(heading))
+
+
 class PostRows:
     """Making one reads the whole file, so that a malformed one is refused before any work is done."""
 
@@ -71,17 +89,25 @@ class PostRows:
         _, declared, self._names = file.survey("." in "".join([*file.known, *file.image_columns]))
         # Where the first text column is in no record, another may be.
         found = [name for name in file.known if find_column(file.path, self._names, name)] or file.known[:1]
-        self._sources = [file.column(name, self._names, "--text_column") for name in found]
+        self._sources = [file.column(name, self._names, file.flag) for name in found]
         self.text_column = self._sources[0] if found[0] == file.known[0] else file.known[0]
         columns: dict[str, None] = {}
         for _, row in self.records():
-            self.total, text = self.total + 1, cell(row, self.text_column)
+            self.total, text = self.total + 1, self.text_of(row)
             columns.update(dict.fromkeys(row))
             self.has_text |= not _is_empty(text)
             # A right text can pass for such bytes, as NESTLÉ® does, so ftfy must first see one that is surely wrong.
             self._garbled |= isinstance(text, str) and _mended(text) != text and ftfy.is_bad(text)
         self.columns = list(columns) or declared
-        self.image_columns = self._image_columns()
+        self.image_columns = self._sources if file.is_pictures_alone else self._image_columns()
+
+    def text_of(self, row: Record) -> Any:
+        return "" if self.file.is_pictures_alone else cell(row, self.text_column)
+
+    def stray_text(self, row: Record) -> str | None:
+        """A column that is not read, and may hold this post's text."""
+        names = (name for name in nested_names(row) if name not in self.image_columns)
+        return next((name for name in names if _may_be_text(name, cell(row, name))), None)
 
     def _image_columns(self) -> list[str]:
         file, beside_the_text = self.file, self.text_column.rpartition(".")[0] + ".image"
@@ -94,11 +120,19 @@ class PostRows:
         return columns
 
     def check_has_text(self) -> None:
-        if self.total and not self.has_text:
-            raise ValueError(
-                f"{self.file.path}: the column {self.text_column!r} is empty in every row; "
-                f"it has {listed_columns(self._names)}. Name another with --text_column"
-            )
+        """Posts may be pictures alone, but not because their text stands in a column that was overlooked."""
+        if self.has_text or not self.total:
+            return
+        lack = "no column is called 'text'"
+        if not self.file.is_pictures_alone:
+            lack = f"the column {self.text_column!r} is empty in every row"
+        advice = f"it has {listed_columns(self._names)}. Name one with --text_column"
+        if not self.image_columns:
+            raise ValueError(f"{self.file.path}: {lack}; {advice}")
+        for place, row in self.records():
+            if stray := self.stray_text(row):
+                cause = f"{self.file.path}: {lack}, and {stray!r} may hold the text ({place})"
+                raise ValueError(f"{cause}; {advice}, or add --no_text to read only the pictures")
 
     def _source_of(self, record: Record) -> str:
         """The first text column that has a text in this record, or else the first that it has at all."""
@@ -114,9 +148,23 @@ class PostRows:
         return _with_cell(row, self.text_column, text)
 
     def records(self) -> Records:
+        if self.file.is_pictures_alone:
+            yield from self.file.records()
+            return
         for place, record in self.file.records():
             source = self._source_of(record)
             for number, item in enumerate(_split(record, source), 1):
                 row = self._with_text(item, source)
                 self.reshaped |= row is not record
                 yield place if item is record else f"{place}, post {number}", row
+
+
+def text_or_pictures(file: PostFile) -> PostRows:
+    """For a file whose text column nobody named: without one, its posts are their pictures."""
+    try:
+        return PostRows(file)
+    except MissingColumn as no_text:
+        try:
+            return PostRows(file.as_pictures_alone())
+        except MissingColumn:
+            raise no_text from None

@@ -16,7 +16,7 @@ import pyarrow.parquet
 from ..processing.text.code_units import encodable
 from .tables.cells import Record
 
-OUTPUT_SUFFIXES = (".jsonl", ".csv", ".parquet")
+OUTPUT_SUFFIXES = (".jsonl", ".csv", ".parquet", ".xlsx")
 ROWS_PER_GROUP = 4096
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
@@ -44,12 +44,15 @@ def looks_like_a_formula(text: str) -> bool:
     return bool(FORMULA.match(text)) and not NUMBER.fullmatch(text)
 
 
-def csv_cell(value: Any) -> str:
-    """A cell that a spreadsheet would run as a formula gets a leading apostrophe, which makes it text."""
+def cell_text(value: Any) -> str:
     if value is None or value != value:
         return ""
-    text = encodable(to_json(value) if isinstance(value, list | dict | bool) else _json_text(value))
-    return f"'{text}" if looks_like_a_formula(text) else text
+    return encodable(to_json(value) if isinstance(value, list | dict | bool) else _json_text(value))
+
+
+def csv_cell(value: Any) -> str:
+    """A cell that a spreadsheet would run as a formula gets a leading apostrophe, which makes it text."""
+    return f"'{text}" if looks_like_a_formula(text := cell_text(value)) else text
 
 
 def without_apostrophe(text: str) -> str:

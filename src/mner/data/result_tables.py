@@ -19,6 +19,7 @@ from .result_files import (
     write_json_lines,
     write_parquet,
 )
+from .result_sheets import check_fits_a_sheet, write_sheet
 from .tables.cells import Record
 
 logger = logging.getLogger(__name__)
@@ -29,10 +30,13 @@ _SPAN = {"entity_group": _TEXT, "word": _TEXT, "start": _WHOLE, "end": _WHOLE, "
 _CORNERS = dict.fromkeys(CORNERS, _WHOLE)
 _ABOUT_THE_BOX = {"box_score": _SCORE, "box_cue": _TEXT, "image_index": _WHOLE}
 _BOX = {"box": pyarrow.struct(_CORNERS)} | _ABOUT_THE_BOX
-_SIGHTINGS = {"sightings": pyarrow.list_(pyarrow.struct(_BOX | {"time": _SCORE}))}
-ENTITIES = pyarrow.list_(pyarrow.struct(_SPAN | _BOX | _SIGHTINGS | {"source": _TEXT}))
-SPOTTED = pyarrow.list_(pyarrow.struct({"name": _TEXT} | _BOX | _SIGHTINGS))
-EXPLODED = {"post": pyarrow.int64()} | _SPAN | _CORNERS | _ABOUT_THE_BOX | _SIGHTINGS | {"source": _TEXT}
+_SIGHTINGS = {"sightings": pyarrow.list_(pyarrow.struct(_BOX | {"time": _SCORE, "duration": _SCORE}))}
+_ORIGIN = {"source": _TEXT, "id": _TEXT}
+_NAME = {"name": _TEXT, "entity_group": _TEXT, "score": _SCORE}
+ENTITIES = pyarrow.list_(pyarrow.struct(_SPAN | _BOX | _SIGHTINGS | _ORIGIN))
+SPOTTED = pyarrow.list_(pyarrow.struct(_NAME | _BOX | _SIGHTINGS | _ORIGIN))
+SIZES = pyarrow.list_(pyarrow.list_(_WHOLE))
+EXPLODED = {"post": pyarrow.int64()} | _SPAN | _CORNERS | _ABOUT_THE_BOX | _SIGHTINGS | _ORIGIN
 
 
 @dataclass
@@ -42,7 +46,14 @@ class TaggedRow:
     post: Post
     entities: list[Record]
     spotted: list[Record]
+    image_sizes: list[list[int] | None]
     error: str | None
+
+    @property
+    def pictured(self) -> list[Record]:
+        """The names that only its pictures hold, as entities."""
+        unplaced = {"start": None, "end": None, "source": "picture"}
+        return [seen | unplaced | {"word": seen["name"]} for seen in self.spotted if seen.get("source") != "text"]
 
 
 class ResultTable:
@@ -50,8 +61,12 @@ class ResultTable:
         self.posts, self.columns = posts, posts.columns
         self.suffix, self.explode = suffix, explode
         types = EXPLODED if explode else {"entities": ENTITIES}
-        types = types | ({"spotted": pyarrow.bool_() if explode else SPOTTED} if watching else {}) | {"error": _TEXT}
+        if watching or posts.image_columns:  # any row may lack a text, and then has its picture's names
+            types = types | {"spotted": pyarrow.bool_() if explode else SPOTTED}
+        types = types | ({"image_sizes": SIZES} if posts.image_columns else {}) | {"error": _TEXT}
         self.names = {name: self._free_name(name) for name in types}
+        if suffix == ".xlsx":
+            check_fits_a_sheet(posts.file.path, posts.records())
         if suffix == ".parquet":
             self.schema = self._own_schema()
             for name, kind in types.items():
@@ -88,15 +103,17 @@ class ResultTable:
         if not self.explode:
             yield {"entities": self._entities(row), "spotted": row.spotted}
             return
-        items: list[Record] = [entity | {"spotted": False} for entity in self._entities(row)]
-        items += [seen | {"word": seen["name"], "source": "picture", "spotted": True} for seen in row.spotted]
+        listed = {seen.get("id") for seen in row.spotted if seen.get("source") == "text"}
+        items: list[Record] = [entity | {"spotted": entity.get("id") in listed} for entity in self._entities(row)]
+        items += [entity | {"spotted": True} for entity in row.pictured]
         for item in items or [{}]:  # a post with nothing in it keeps a row
             yield item | (item.get("box") or {}) | {"post": number}
 
     def _records(self, rows: Iterable[TaggedRow]) -> Iterator[Record]:
         for number, row in enumerate(rows, 1):
             error = {} if row.error is None else {self.names["error"]: row.error}
-            for result in self._results(number, row):
+            for found in self._results(number, row):
+                result = found | {"image_sizes": row.image_sizes}
                 yield (
                     row.record
                     | {free: result.get(name) for name, free in self.names.items() if name != "error"}
@@ -108,5 +125,7 @@ class ResultTable:
             write_parquet(path, self._records(rows), self.schema)
         elif self.suffix == ".csv":
             write_csv(path, self._records(rows), [*self.columns, *self.names.values()], self.posts.file.is_from_excel())
+        elif self.suffix == ".xlsx":
+            write_sheet(path, self._records(rows), [*self.columns, *self.names.values()])
         else:
             write_json_lines(path, self._records(rows))

@@ -24,6 +24,10 @@ class ReadingError(ValueError):
         self.cause, self.with_flags = cause, with_flags
 
 
+class MissingColumn(ReadingError):
+    """The table lacks the column that it was read for."""
+
+
 def open_file(path: Path, mode: str, **options: Any) -> IO[Any]:
     return (gzip.open if path.suffix.lower() == ".gz" else open)(path, mode, **options)  # type: ignore[return-value]
 

@@ -4,7 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Protocol
@@ -12,13 +12,15 @@ from typing import Protocol
 from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
-from ..data.overwriting import OutputGuard, content_hash
+from ..data.overwriting import OutputGuard
 from ..data.post_files import PostFile
 from ..data.post_rows import PostRows
+from ..data.result_sheets import TooLargeForExcel
 from ..data.result_tables import ResultTable, TaggedRow
-from ..data.tables.cells import ABSENT, Record, cell
+from ..data.tables.cells import ABSENT, Record
+from .chunks import paced_chunks
 from .journal import Entry, Journal
-from .row_tagging import ImageAccess, Result, Task, chunks_of, file_version, make_task
+from .row_tagging import ImageAccess, Result, Task, make_task
 
 logger = logging.getLogger(__name__)
 ERRORS_SHOWN = 5
@@ -33,6 +35,7 @@ class Layout(Protocol):
 class Summary:
     rows: int = 0
     entities: int = 0
+    pictured: int = 0
     failed: int = 0
     first_errors: list[str] = field(default_factory=list)
 
@@ -40,13 +43,15 @@ class Summary:
         for row in rows:
             self.rows += 1
             self.entities += len(row.entities)
+            self.pictured += len(row.pictured)
             if row.error is not None:
                 self.failed += 1
                 self.first_errors = [*self.first_errors, f"{row.place}: {row.error}"][:ERRORS_SHOWN]
             yield row
 
     def __str__(self) -> str:
-        head = f"{self.rows:,} rows, {self.entities:,} entities, {self.failed:,} rows with an error"
+        pictured = f"{self.pictured:,} names in pictures alone, " if self.pictured else ""
+        head = f"{self.rows:,} rows, {self.entities:,} entities, {pictured}{self.failed:,} rows with an error"
         return "\n  ".join([head, *(error.replace("\n", "\\n") for error in self.first_errors)])
 
 
@@ -72,24 +77,33 @@ class FileJob:
     """
 
     def __init__(
-        self, source: PostFile, output: Path, access: ImageAccess | None = None, guard: OutputGuard | None = None
+        self,
+        source: PostFile,
+        output: Path,
+        access: ImageAccess | None = None,
+        guard: OutputGuard | None = None,
+        read: Callable[[PostFile], PostRows] = PostRows,
     ) -> None:
-        self.source, self.output, self.guard = source, output, guard
+        self.output, self.guard = output, guard
         self.access = access or ImageAccess(source.path.resolve().parent)
-        self._version = file_version(source.path)
-        self.posts = PostRows(source)
+        self._version = source.version()
+        self.posts = read(source)
+        self.source = self.posts.file
 
     def table(self, explode: bool = False, watching: bool = False) -> ResultTable:
         ResultTable.check_suffix(self.output)
         return ResultTable(self.posts, self.output.suffix.lower(), explode, watching)
 
     def task(self, record: Record) -> Task:
-        text, images = cell(record, self.posts.text_column), [cell(record, name) for name in self.posts.image_columns]
-        task = make_task(None if text is ABSENT else text, images, self.access)
-        return Task(task.post, f"the row has no {self.posts.text_column!r}") if text is ABSENT else task
+        text = self.posts.text_of(record)
+        cells = [self.source.image_cell(record, name) for name in self.posts.image_columns]
+        task = make_task(None if text is ABSENT else text, cells, self.access)
+        if text is ABSENT and (not task.image_count or self.posts.stray_text(record)):
+            return replace(task, error=f"the row has no {self.posts.text_column!r}")
+        return task
 
     def _check_unchanged(self) -> None:
-        if file_version(self.source.path) != self._version:
+        if self.source.version() != self._version:
             raise ValueError(f"{self.source.path} changed while the job ran; run the job again")
 
     @contextmanager
@@ -104,13 +118,13 @@ class FileJob:
 
     def rows(self, journal: Journal) -> Iterator[TaggedRow]:
         for (place, record), (*_, result) in zip(self.posts.records(), journal.entries(), strict=True):
-            found = result["entities"], result.get("spotted", []), result["error"]
+            found = result["entities"], result.get("spotted", []), result.get("image_sizes", []), result["error"]
             yield TaggedRow(place, record, self.task(record).post, *found)
 
     def _made_from(self) -> dict[str, object]:
         source = self.source
         reading = (source.encoding, source.header_line, source.quotes, source.sheet, list(source.known))
-        return {"input": content_hash(source.path), "reading flags": (reading, self.posts.image_columns, self.access)}
+        return {"input": source.identity(), "reading flags": (reading, self.posts.image_columns, self.access)}
 
     def _tag(self, runner: Runner, journal: Journal) -> None:
         """Tags the rows that the journal lacks, and again those whose images have changed or could not be read."""
@@ -130,7 +144,7 @@ class FileJob:
             logger.warning(f"Resuming after row {journal.done:,} of {self.posts.total:,}")
         waiting: deque[tuple[int, str | None]] = deque()
         with tqdm(total=self.posts.total, unit="post", miniters=1) as progress:
-            for results in runner(chunks_of(tasks())):
+            for results in runner(paced_chunks(tasks())):
                 self._check_unchanged()
                 journal.append([Entry(*waiting.popleft(), result) for result in results])
                 progress.update(len(results))
@@ -158,6 +172,10 @@ class FileJob:
                 if self.guard is not None:
                     self.guard.claim(self.output, draft)
                 draft.replace(self.output)
+            except TooLargeForExcel as error:
+                other = self.output.with_suffix(".jsonl")
+                advice = f"rename {journal.path} to {other}.partial, and run the command with --output {other}"
+                raise ValueError(f"{error}. The results are kept: {advice}") from None
             finally:
                 draft.unlink(missing_ok=True)
             if on_finish is not None:

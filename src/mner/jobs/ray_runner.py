@@ -13,14 +13,16 @@ import pyarrow
 import torch
 
 from ..inference.installed_pipeline import load_pipeline
+from .chunks import even_chunks
 from .ray_session import for_actors, gpu_share, ray_session, settle_device
 from .row_tagging import Result, Task, tag_whatever_the_images
 
 THREAD_STOP_SECONDS = 1
+IMAGES_PER_THREAD, IMAGES_PER_GPU = 8, 128  # of a chunk; all are cut before any is timed
 
 
 class Tagger:
-    """A row of the dataset is a whole chunk, so batches, and with them scores, are those of a single process."""
+    """A row of the dataset is a whole chunk."""
 
     def __init__(self, model: str, options: dict[str, Any], threads: int) -> None:
         torch.set_num_threads(threads)
@@ -69,7 +71,9 @@ def run_on_ray(
         threads = max(1, min(4, cpus // workers))
         context = ray.data.DataContext.get_current()
         context.execution_options.preserve_order, context.enable_progress_bars = True, False
-        blocks = [ray.put(pyarrow.table({"tasks": [pickle.dumps(chunk)]})) for chunk in chain([first], chunks)]
+        images = IMAGES_PER_GPU if options["device"] == "cuda" else IMAGES_PER_THREAD * threads
+        chunks = even_chunks(chain(first, chain.from_iterable(chunks)), images)
+        blocks = [ray.put(pyarrow.table({"tasks": [pickle.dumps(chunk)]})) for chunk in chunks]
         tagged = ray.data.from_arrow_refs(blocks).map(
             Tagger,
             fn_constructor_args=(for_actors(model), options, threads),

@@ -1,39 +1,35 @@
 """Tags the rows of a file so that one bad row costs only itself."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
+from ..data.post_files import file_version
 from ..data.tables.image_cells import images_in, why_missing
 from ..hub.storage import digest
 from ..inference.pipeline_mner import PortablePipeline
+from ..processing.call_options import CallOptions
 from ..processing.media.downloads import PublicUrl
-from ..processing.media.images import ImageError, is_url, load_image, read_bytes
+from ..processing.media.images import ImageError, is_url
+from ..processing.media.post_pictures import prepare_ahead, raise_for_post
 from ..processing.posts import Post, as_post, is_empty_cell
+from .row_pictures import measured
 
-ROWS_PER_CHUNK = 512
-IMAGES_PER_CHUNK = 4  # an image takes up to a second; the bar moves, and the journal grows, a chunk at a time
-Result = dict[str, Any]  # entities, error or None, and spotted if there is a watch list
+Result = dict[str, Any]  # the text's entities, spotted, image_sizes, and error or None
 
 
 @dataclass
 class Task:
     post: Post
     error: str | None = None
+    image_count: int = 0  # with the refused ones, which `post` drops from its end
 
     def images_version(self) -> str | None:
         """Changes when one of the post's image files does, or appears."""
         files = [image for image in self.post.images if isinstance(image, Path)]
         return digest([(file, file_version(file)) for file in files]) if files else None
-
-
-def file_version(path: Path) -> tuple[int, ...] | None:
-    try:
-        stat = path.stat()
-    except (OSError, ValueError):
-        return None
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 @dataclass(frozen=True)
@@ -62,36 +58,30 @@ def make_task(text: Any, image_cells: list[Any], access: ImageAccess) -> Task:
     images = images_in(image_cells, access.folder)
     refusals = list(map(access.refusal, images))
     images = [None if refusal else access.source(image) for image, refusal in zip(images, refusals, strict=True)]
-    return Task(Post(text, images[0] if len(images) == 1 else images), next(filter(None, refusals), None))
+    post = Post(text, images[0] if len(images) == 1 else images)
+    return Task(post, next(filter(None, refusals), None), len(images))
 
 
-def _readable(image: Any) -> Any:
-    try:
-        source = image if isinstance(image, Path) else read_bytes(image)  # a URL is fetched once
-        load_image(source, min_side=16)
-    except (OSError, ValueError):
-        return None
-    return source
+def try_out(ner: PortablePipeline, options: CallOptions, with_picture: bool = True) -> None:
+    """Tags a sound post, which raises for a fault of the model or of the catalogue, and encodes the catalogue."""
+    picture = Image.linear_gradient("L") if with_picture and ner.model.grounder is not None else None
+    ner.tag([Post("A first post, so that no other pays for it", picture)], options, raise_for_post)
 
 
-def drawable(post: Post) -> Post:
-    """The post with a gap for each image that cannot be read."""
-    return Post(post.text, [_readable(image) for image in post.images])
+def tag_chunk(ner: PortablePipeline, tasks: list[Task]) -> list[Result]:
+    errors = [task.error for task in tasks]
+
+    def note(at: int, error: ImageError) -> None:
+        errors[at] = str(error)
+
+    found = zip(ner.tag([task.post for task in tasks], ner.options(), note), errors, strict=True)
+    return [
+        {"entities": [one for one in entities if one["source"] == "text"], "spotted": spotted, "error": error}
+        for (entities, spotted), error in found
+    ]
 
 
-def chunks_of(tasks: Iterable[Task]) -> Iterator[list[Task]]:
-    chunk, images = list[Task](), 0
-    for task in tasks:
-        chunk.append(task)
-        images += len(task.post.images)
-        if len(chunk) >= ROWS_PER_CHUNK or images >= IMAGES_PER_CHUNK:
-            yield chunk
-            chunk, images = [], 0
-    if chunk:
-        yield chunk
-
-
-def tag_whatever_the_images(ner: PortablePipeline, tasks: list[Task]) -> list[Result]:
+def _tag_apart(ner: PortablePipeline, tasks: list[Task]) -> list[Result]:
     """Where an image breaks a library in a way that no one foresaw, only its own row goes without it."""
     try:
         return tag_chunk(ner, tasks)
@@ -101,19 +91,16 @@ def tag_whatever_the_images(ner: PortablePipeline, tasks: list[Task]) -> list[Re
         if not any(task.post.images for task in tasks):
             raise
         if len(tasks) > 1:
-            return [result for task in tasks for result in tag_whatever_the_images(ner, [task])]
+            return [result for task in tasks for result in _tag_apart(ner, [task])]
+        try_out(ner, ner.options())
         cause = f"its image could not be read: {type(error).__name__}: {error}"
         return tag_chunk(ner, [Task(Post(tasks[0].post.text), cause)])
 
 
-def tag_chunk(ner: PortablePipeline, tasks: list[Task]) -> list[Result]:
-    errors = [task.error for task in tasks]
-
-    def note(at: int, error: ImageError) -> None:
-        errors[at] = str(error)
-
-    found = zip(ner.tag([task.post for task in tasks], options := ner.options(), note), errors, strict=True)
-    return [
-        {"entities": own, "error": error} | ({"spotted": seen} if options.catalogue else {})
-        for (own, seen), error in found
-    ]
+def tag_whatever_the_images(ner: PortablePipeline, tasks: list[Task]) -> list[Result]:
+    numbers, tasks = [at for at, task in enumerate(tasks) if task.post.images], list(tasks)
+    sizes: list[list[Any]] = [[None] * task.image_count for task in tasks]
+    for at, pending in zip(numbers, prepare_ahead(measured, [tasks[at].post for at in numbers]), strict=True):
+        post, own, error = pending.result()
+        tasks[at], sizes[at][: len(own)] = replace(tasks[at], post=post, error=tasks[at].error or error), own
+    return [result | {"image_sizes": own} for result, own in zip(_tag_apart(ner, tasks), sizes, strict=True)]

@@ -1,6 +1,5 @@
 """Writes tables as an Excel workbook, a row at a time. Text stays text."""
 
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,21 +9,17 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
+from ..data.result_sheets import text_cell
 from ..data.tables.cells import Record
-from ..processing.text.code_units import encodable
 
 MOST_ROWS = 1_048_576
 WIDTHS = {"name": 32, "variants": 24, "may_be": 24, "note": 120}
 FORMATS = {"size": "0.00%", "centrality": "0%"}  # by a column's last word
-# What XML cannot hold, and an underscore that Excel would take for the start of such an escape.
-_TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def _cell(sheet: Any, column: str, value: Any) -> Any:
     if isinstance(value, str) and value:
-        cell = WriteOnlyCell(sheet, _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", encodable(value)))
-        cell.data_type, cell.number_format = "s", "@"  # the format keeps it text when it is edited
-        return cell
+        return text_cell(sheet, value)
     if value is not None and (number_format := FORMATS.get(column.rpartition("_")[2])):
         (cell := WriteOnlyCell(sheet, value)).number_format = number_format
         return cell

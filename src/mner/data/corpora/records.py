@@ -24,8 +24,10 @@ LAYOUTS = (
     "tokens + entity_mentions (OneIE), context + span_position (MRC), "
     "and the exports of Label Studio, doccano and Prodigy"
 )
-# Our own key, and those under which Label Studio, Prodigy and doccano keep boxes.
-TELLS_WHAT_IS_VISIBLE = re.compile(r"""["'](visible|original_width|rectanglelabels|points|bbox)["']\s*:""")
+# Our own keys, and those under which Label Studio, Prodigy and doccano keep boxes.
+TELLS_WHAT_IS_VISIBLE = re.compile(
+    r"""["'](visible|unmentioned|picture_names|original_width|rectanglelabels|points|bbox)["']\s*:"""
+)
 Records = Iterable[tuple[str, Any]]  # each with its place in its file
 
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from ...processing.media.images import ImageError, Picture, load_image
 from ...processing.text.code_units import encodable
 from ..overwriting import OutputGuard
-from ..pages import jpeg_uri
 from ..result_tables import CORNERS, TaggedRow
 from ..tables.cells import Record
-from .label_studio_export import NO_IMAGE
+from .label_studio_export import CUE_TAG, NAME_TAG, NAMES_SOUGHT, NO_IMAGE
+from .task_pictures import Embedded, Place, task_pictures
 
 logger = logging.getLogger(__name__)
-EMBEDDED_SIDE = 1600
+CUES = ("text", "logo", "person", "object", "landmark")
+NAME_HINT = "The name, if the text lacks it"
 LARGEST_IMPORT_BYTES = 250 * 2**20  # Label Studio's DATA_UPLOAD_MAX_MEMORY_SIZE
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#b5458c", "#8a6d00", "#6a4fc9", "#00838f", "#c62828")
 
@@ -35,51 +35,62 @@ def labelling_config(types: Sequence[str], with_images: bool) -> str:
     if with_images:
         add_labels("RectangleLabels", "box", "image")
         ElementTree.SubElement(view, "Image", name="image", valueList="$images")
+        for_a_box = {"toName": "image", "perRegion": "true"}
+        editing = {"editable": "true", "maxSubmissions": "1", "rows": "1", "placeholder": NAME_HINT}
+        ElementTree.SubElement(view, "TextArea", {"name": NAME_TAG} | for_a_box | editing)
+        cues = ElementTree.SubElement(view, "Choices", {"name": CUE_TAG} | for_a_box | {"showInline": "true"})
+        for cue in CUES:
+            ElementTree.SubElement(cues, "Choice", value=cue)
     ElementTree.indent(view)
     return ElementTree.tostring(view, "unicode") + "\n"
 
 
-def _picture(source: object, row: TaggedRow) -> Picture | None:
-    try:
-        return load_image(source, EMBEDDED_SIDE // 2)
-    except ImageError as error:
-        if row.error is None:  # else the job's summary tells of it
-            logger.warning(f"{row.place}: {error}")
-        return None
-
-
-def _rectangle(name: str, entity: Record, picture: Picture) -> Record:
-    (width, height), (left, top, right, bottom) = picture.size, (entity["box"][corner] for corner in CORNERS)
+def _region(name: str, entity: Record, seen: Record, item: int, size: tuple[int, int]) -> Iterator[Record]:
+    """Label Studio keeps a rectangle's type, cue and name as results of one id."""
+    (width, height), (left, top, right, bottom) = size, (seen["box"][corner] for corner in CORNERS)
     shares = {"x": left / width, "y": top / height, "width": (right - left) / width, "height": (bottom - top) / height}
-    value = {key: 100 * share for key, share in shares.items()}
-    return {
-        **{"id": name, "from_name": "box", "to_name": "image", "type": "rectanglelabels", "score": entity["box_score"]},
-        **{"original_width": width, "original_height": height, "image_rotation": 0},
-        "item_index": entity["image_index"],
-        "value": value | {"rotation": 0, "rectanglelabels": [entity["entity_group"]]},
-    }
+    shape = {key: 100 * share for key, share in shares.items()} | {"rotation": 0}
+    region = {"id": name, "to_name": "image", "item_index": item, "score": seen["box_score"]}
+    region |= {"original_width": width, "original_height": height, "image_rotation": 0}
+    value = {"rectanglelabels": [entity["entity_group"]]}
+    yield region | {"from_name": "box", "type": "rectanglelabels", "value": shape | value}
+    yield region | {"from_name": CUE_TAG, "type": "choices", "value": shape | {"choices": [seen["box_cue"]]}}
+    if entity["source"] == "picture":
+        yield region | {"from_name": NAME_TAG, "type": "textarea", "value": shape | {"text": [entity["word"]]}}
 
 
-def _predictions(entities: Sequence[Record], pictures: Sequence[Picture | None]) -> Iterator[Record]:
-    """Mentions that share a box are linked to one rectangle."""
-    boxes: dict[tuple[int, ...], str] = {}
+def _predictions(entities: Sequence[Record], pictures: dict[Place, Embedded]) -> Iterator[Record]:
+    """Mentions that share a box are linked to one rectangle. A name that the text lacks stands on its rectangles."""
+    boxes, items = dict[tuple[Any, ...], str](), {place: item for item, place in enumerate(pictures)}
     for number, entity in enumerate(entities):
         span = {"id": f"span{number}", "from_name": "label", "to_name": "text", "type": "labels"}
-        value = {"start": entity["start"], "end": entity["end"], "text": entity["word"]}
-        yield span | {"score": entity["score"], "value": value | {"labels": [entity["entity_group"]]}}
-        if entity["box"] and (picture := pictures[index := entity["image_index"]]):
-            if (key := (index, *entity["box"].values())) not in boxes:
+        if is_written := entity["source"] == "text":
+            value = {"start": entity["start"], "end": entity["end"], "text": entity["word"]}
+            yield span | {"score": entity["score"], "value": value | {"labels": [entity["entity_group"]]}}
+        for seen in entity["sightings"]:
+            if (place := (seen["image_index"], seen["time"])) not in pictures or not (size := pictures[place].size):
+                continue
+            if (key := (None if is_written else number, place, *seen["box"].values())) not in boxes:
                 boxes[key] = f"box{len(boxes)}"
-                yield _rectangle(boxes[key], entity, picture)
-            yield {"type": "relation", "from_id": span["id"], "to_id": boxes[key], "direction": "right"}
+                yield from _region(boxes[key], entity, seen, items[place], size)
+            if is_written:
+                yield {"type": "relation", "from_id": span["id"], "to_id": boxes[key], "direction": "right"}
 
 
 class LabelStudioTasks:
     """The images are embedded, upright, so that Label Studio needs no storage set up and its export stands alone."""
 
-    def __init__(self, output: Path, types: Sequence[str], model: str, with_images: bool, guard: OutputGuard) -> None:
-        self.config_path, self.types = output.with_suffix(".config.xml"), list(types)
-        self.model, self.with_images, self.guard = model, with_images, guard
+    def __init__(
+        self,
+        output: Path,
+        types: Sequence[str],
+        model: str,
+        with_images: bool,
+        picture_names: bool | None,
+        guard: OutputGuard,
+    ) -> None:
+        self.config_path, self.types = output.with_suffix(".config.xml"), dict.fromkeys(types)
+        self.model, self.with_images, self.picture_names, self.guard = model, with_images, picture_names, guard
         guard.check(self.config_path)
 
     @staticmethod
@@ -88,7 +99,8 @@ class LabelStudioTasks:
             raise ValueError(f"{output} must end in .json, as Label Studio's tasks do")
 
     def _task(self, row: TaggedRow) -> Record:
-        pictures = [_picture(image, row) for image in row.post.images]
+        pictures, entities = task_pictures(row), row.entities + row.pictured
+        self.types |= dict.fromkeys(entity["entity_group"] for entity in entities)  # a catalogue has types of its own
         # Label Studio shows these as columns. Bytes and data URIs would be the images a second time.
         data: dict[str, Any] = {
             key: value
@@ -97,12 +109,13 @@ class LabelStudioTasks:
         }
         data |= {"text": row.post.text} | ({} if row.error is None else {"error": row.error})
         if self.with_images:
-            data["images"] = [
-                jpeg_uri(one.image, EMBEDDED_SIDE, quality=90) if one else NO_IMAGE for one in pictures or [None]
-            ]
-        prediction = {"model_version": self.model, "result": list(_predictions(row.entities, pictures))}
-        if row.entities:
-            prediction["score"] = min(entity["score"] for entity in row.entities)  # to sort the doubtful ones first
+            data["images"] = [one.uri for one in pictures.values()] or [NO_IMAGE]
+            data[NAMES_SOUGHT] = not row.post.text.strip() if self.picture_names is None else self.picture_names
+        if any(time is not None for _, time in pictures):
+            data["frames"] = [{"image_index": at, "time": time} for at, time in pictures]
+        prediction = {"model_version": self.model, "result": list(_predictions(entities, pictures))}
+        if entities:
+            prediction["score"] = min(entity["score"] for entity in entities)  # to sort the doubtful ones first
         return {"data": data, "predictions": [prediction]}
 
     def write(self, path: Path, rows: Iterable[TaggedRow]) -> None:
@@ -114,4 +127,4 @@ class LabelStudioTasks:
         if path.stat().st_size > LARGEST_IMPORT_BYTES:
             logger.warning("The tasks are over the 250 MB that Label Studio imports by default; split the input")
         with self.guard.writing(self.config_path) as draft:
-            draft.write_text(labelling_config(self.types, self.with_images), encoding="utf-8")
+            draft.write_text(labelling_config(list(self.types), self.with_images), encoding="utf-8")

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..text_files import ReadingError
+from ..text_files import MissingColumn, ReadingError
 from .cells import no_such_column, plain
 
 logger = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ def find_header(path: Path, readings: Mapping[str, Rows], known: Sequence[str], 
         _, line, cells = min(early, key=lambda row: (_width(row[2]) < 2, row[1], -len(row[2])), default=("", 1, []))
         other = f", or give --header_line {naming[0][1]} if that is the header" if naming else ""
         cause = no_such_column(f"{path}, {unit} {line},", known, cells)
-        raise ReadingError(cause, with_flags=f"name one with --text_column{other}")
+        raise (ReadingError if naming else MissingColumn)(cause, with_flags=f"name one with --text_column{other}")
     mark, line, cells = min(headers, key=lambda row: (row[1], -len(row[2])))
     position, name = next((at, name) for at, name in enumerate(map(plain, cells)) if name in wanted)
     repeats = [at for at, row in readings[mark].items() if list(map(plain, row[position:][:1])) == [name]]

@@ -20,7 +20,7 @@ from openpyxl.xml.functions import iterparse
 
 DAMAGE = (BadZipFile, KeyError, IndexError, SyntaxError, EOFError, TypeError, ValueError, OSError, zlib.error)
 # Only what has to be escaped: controls, halves of an emoji, and an underscore. Some writers leave `_x1080_` as typed.
-ESCAPED = re.compile(r"_x(00[01][0-9A-F]|D[89A-F][0-9A-F]{2}|005F)_", re.IGNORECASE)
+ESCAPED = re.compile(r"_x(00[01][0-9A-F]|D[89A-F][0-9A-F]{2}|005F|FFF[EF])_", re.IGNORECASE)
 
 
 class Cell(NamedTuple):
