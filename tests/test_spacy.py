@@ -1,3 +1,4 @@
+import json
 import multiprocessing
 import pickle
 import shutil
@@ -6,8 +7,11 @@ import pytest
 import spacy
 
 from mner.processing.entities import Box, Entity, Sighting
+from mner.processing.media.images import read_bytes
 from support import tiny
 from support.corpora import picture
+from support.http_server import png
+from support.pictured import NAME, find_a_name_in_every_picture
 from support.processes import python
 
 TEXT = "Ada Quill visits Oslo today"
@@ -49,6 +53,36 @@ def test_source_and_sightings_survive_serialising(make):
     nlp.get_pipe("mner")._ner = lambda posts, **_: [[entity]]
     [span] = nlp.make_doc("").from_bytes(nlp(TEXT).to_bytes()).ents
     assert (span._.source, list(span._.sightings)) == ("text", entity["sightings"])
+
+
+def test_picture_names_are_on_the_doc(make, monkeypatch):
+    find_a_name_in_every_picture(monkeypatch)
+    for nlp, text, ents in ((make(picture_names=True), TEXT, 2), (make(), "", 0)):
+        doc = nlp.make_doc(text)
+        doc._.image = png(picture())
+        doc = nlp.make_doc("").from_bytes(nlp(doc).to_bytes())
+        assert (len(doc.ents), json.loads(json.dumps(doc._.picture_names))) == (ents, [NAME.as_dict()])
+
+
+@pytest.mark.parametrize("is_file", [True, False])
+def test_a_catalogue_gives_kb_ids_and_is_saved_with_its_examples(make, tmp_path, is_file):
+    def ids(nlp):
+        return [span.kb_id_ for span in nlp(TEXT).ents]
+
+    (folder := tmp_path / "clients").mkdir()
+    (folder / "logo.png").write_bytes(logo := png(picture()))
+    (folder / "list.csv").write_text("id,name,type,examples\n$3,Oslo,LOC,\n,Acme,ORG,logo.png\n")
+    entries = [{"id": "$3", "name": "Oslo", "type": "LOC"}, {"name": "Acme", "examples": [str(folder / "logo.png")]}]
+    nlp = make(catalogue=str(folder / "list.csv") if is_file else entries)
+    assert ids(nlp) == ["", "$3"]
+    nlp.to_disk(tmp_path / "saved")
+    shutil.rmtree(folder)
+    spacy.load(tmp_path / "saved").to_disk(tmp_path / "saved")
+    loaded = spacy.load(tmp_path / "saved")
+    worker = pickle.loads(pickle.dumps(loaded.get_pipe("mner")))
+    assert ids(loaded) == ids(lambda text: worker(loaded.make_doc(text))) == ["", "$3"]
+    assert list(map(read_bytes, worker.options["catalogue"][1]["examples"])) == [logo]
+    assert ids(spacy.load(tmp_path / "saved", config={"components.mner.catalogue": ["Oslo"]})) == ["", "Oslo"]
 
 
 FORKING = """
