@@ -7,7 +7,7 @@ from pathlib import Path
 from .editable_files import write_unless_edited
 
 ENTRY_MODULE = "mner_entry"
-ENDPOINT_REQUIREMENTS = "transformers>=5.27,<6\ntorchvision\nrapidocr\nonnxruntime\npillow-heif\n"
+ENDPOINT_REQUIREMENTS = "transformers>=5.27,<6\ntorchvision\nrapidocr\nonnxruntime\npillow-heif\nav\n"
 RELATIVE_IMPORT = re.compile(r"^from (\.+[\w.]+) import ", re.MULTILINE)
 
 

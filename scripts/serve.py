@@ -5,9 +5,10 @@ from argparse import ArgumentParser
 from dataclasses import fields
 from ipaddress import ip_address
 
+from ..data.catalogue_examples import checked_catalogue
 from ..inference.installed_pipeline import needs_extra
 from ..server.settings import Limits, Settings
-from .flags import add_pipeline_flags, pipeline_options, positive
+from .flags import add_catalogue_flag, add_pipeline_flags, pipeline_options, positive
 
 
 def _is_loopback(host: str) -> bool:
@@ -19,6 +20,7 @@ def _is_loopback(host: str) -> bool:
 
 def run(parser: ArgumentParser, arguments: list[str]) -> None:
     add_pipeline_flags(parser)
+    add_catalogue_flag(parser)
     parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in, and needs a key")
     parser.add_argument("--port", type=positive, default=8000)
     parser.add_argument("--api_key", help="required of clients as a bearer token; also read from MNER_API_KEY")
@@ -46,6 +48,8 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
         from ..server.hosts import serve_here, serve_on_ray
     limits = Limits(**{limit.name: getattr(args, limit.name) for limit in fields(Limits)})
     settings, options = Settings(limits, api_key, args.fetch_urls, args.allow_private_urls), pipeline_options(args)
+    if args.watch is not None:
+        options["catalogue"] = checked_catalogue(args.watch)
     if args.ray is None:
         serve_here(args.model, options, settings, args.host, args.port)
     else:

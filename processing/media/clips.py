@@ -26,11 +26,16 @@ class ClipFrame(NamedTuple):
 Frames = Generator[ClipFrame, None, None]
 
 
+class TooLong(ValueError):
+    pass
+
+
 class Clip(ABC):
     """Holds no open file: each reading opens its own."""
 
     name: str  # for messages
     max_pixels: int  # of all its frames together
+    max_seconds = MAX_SECONDS  # a server lowers it
     slide_length = 1000  # a frame that stays for so many milliseconds is a picture of its own, and no step of a motion
 
     @abstractmethod
@@ -42,8 +47,9 @@ class Clip(ABC):
         width, height = size
         if width * height > MAX_FRAME_PIXELS:
             raise ValueError(f"its frames have {width} x {height} pixels, and the limit is {MAX_FRAME_PIXELS:,}")
-        if int(seconds) > MAX_SECONDS:
-            raise ValueError(f"it is longer than the limit of {MAX_SECONDS // 60} minutes; cut it into parts")
+        if int(seconds) > (longest := min(self.max_seconds, MAX_SECONDS)):
+            limit = f"{longest} seconds" if longest % 60 else f"{longest // 60} minutes"
+            raise TooLong(f"it is longer than the limit of {limit}; cut it into parts")
         if frames > (most := min(MAX_FRAMES, self.max_pixels // max(width * height, 1))):
             raise ValueError(f"it has more than the limit of {most:,} frames of {width} x {height} pixels")
 

@@ -7,6 +7,7 @@ import pytest
 from mner.hub import endpoint_handler
 from support.corpora import picture
 from support.http_server import data_uri, near, png
+from support.pictured import NAME, find_a_name_in_every_picture
 
 TEXT = "Ada Quill visits Oslo today"
 
@@ -35,6 +36,30 @@ def test_it_opens_no_path_and_no_url(handler, tmp_path):
             handler({"inputs": {"text": TEXT, "images": image}})
     with pytest.raises(ValueError, match="unknown option 'image'"):
         handler({"inputs": TEXT, "parameters": {"image": path}})
+
+
+def test_a_picture_alone_and_a_catalogue(handler, monkeypatch):
+    image = data_uri(png(picture()))
+    catalogue = [{"id": "no-03", "name": "Oslo", "type": "LOC"}, {"name": "Acme", "type": "ORG", "examples": image}]
+    assert [entity["id"] for entity in handler({"inputs": TEXT, "parameters": {"catalogue": catalogue}})] == [
+        None,
+        "no-03",
+    ]
+    find_a_name_in_every_picture(monkeypatch)
+    assert handler({"inputs": {"image": image}}) == [NAME.as_dict()]
+    with pytest.raises(ValueError, match="'caption'"):
+        handler({"inputs": {"caption": TEXT, "image": image}})
+
+
+def test_it_opens_no_path_in_a_catalogue(handler, tmp_path):
+    picture().save(path := str(tmp_path / "private.png"))
+    (names := tmp_path / "names.txt").write_text("Oslo")
+    entries = [{"examples": path}, {"examples": [{"path": path}]}, {"Examples ": path}, {"example": path}]
+    for catalogue in (str(names), *([{"name": "Acme"} | entry] for entry in entries)):
+        with pytest.raises(ValueError, match="opens no path|unknown key"):
+            handler({"inputs": TEXT, "parameters": {"catalogue": catalogue}})
+    checked = endpoint_handler._checked_catalogue([{"name": "Acme", "examples": f"data:,;{path}"}])
+    assert handler.ner.options(catalogue=checked).catalogue.entries[0].examples == (f"data:,;{path}",)
 
 
 @pytest.mark.parametrize(

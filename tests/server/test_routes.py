@@ -183,7 +183,7 @@ def test_the_docs_requests(linking, program, tmp_path):
         commands = [["node", "--input-type=module", "-e", re.search(r"```js\n(.*?)```", page, re.DOTALL)[1]]]
     printed = [subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout for command in commands]
     if program == "curl":
-        assert len(printed) == 5 and all(isinstance(json.loads(answer), list) for answer in printed)
+        assert len(printed) == 8 and all(isinstance(json.loads(answer), list) for answer in printed)
     else:
         pairs = [line.split(" = ") for line in printed[0].decode().splitlines()]
         assert pairs and all(sliced == word for sliced, word in pairs)

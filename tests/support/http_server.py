@@ -66,6 +66,7 @@ class Held:
 
     def __init__(self, ner, holds=lambda texts: True):
         self.ner, self.options, self.is_ready, self.holds = ner, ner.options, ner.is_ready, holds
+        self.model = ner.model
         self.calls, self.release = [], threading.Event()
 
     def __enter__(self):
@@ -88,8 +89,8 @@ class Held:
     def link(self, text, *rest, **options):
         return self._wait([text]).link(text, *rest, **options)
 
-    def spot(self, image, names, **options):
-        return self._wait(names).spot(image, names, **options)
+    def spot(self, image, **options):
+        return self._wait([entry.name for entry in options["catalogue"]]).spot(image, **options)
 
 
 def near(result):

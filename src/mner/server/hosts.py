@@ -14,6 +14,7 @@ from fastapi import FastAPI
 from ..hub.builtin.assemble import resolve_model
 from ..inference.installed_pipeline import load_pipeline
 from ..jobs.ray_session import for_actors, gpu_share, ray_session, settle_device
+from ..jobs.row_tagging import try_out
 from .app import build_app
 from .settings import Settings
 
@@ -46,6 +47,8 @@ def _bind(host: str, port: int) -> socket.socket:
 def _warm_app(model: str, options: dict[str, Any], settings: Settings) -> FastAPI:
     ner = load_pipeline(model, **options)
     ner("A first post, so that no client pays for it")
+    if "catalogue" in options:
+        try_out(ner, ner.options())
     return build_app(ner, settings)
 
 

@@ -31,7 +31,7 @@ def _checked_labels(given: object) -> object:
 Images = Annotated[
     list[str | bytes],
     BeforeValidator(_checked_images, json_schema_input_type=str | list[str] | None),
-    Field(description="A data URI, or a list of them. An http(s) URL needs `--fetch_urls`"),
+    Field(description="A picture or a video as a data URI, or a list of them. An http(s) URL needs `--fetch_urls`"),
 ]
 Labels = Annotated[
     str | list[str] | dict[str, str | dict[str, str | None] | None] | None, BeforeValidator(_checked_labels)
@@ -41,6 +41,26 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 class Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
+
+
+class Entry(Strict):
+    """One name of a catalogue. A string stands for an entry that has only a name."""
+
+    name: str
+    id: str | int | None = Field(None, description="The name by default")
+    aliases: list[str] | str | None = None
+    type: str | None = None
+    description: str | None = None
+    examples: Images = []
+
+
+def _as_entries(given: object) -> object:
+    if not isinstance(given, list):
+        raise ValueError("give a list of names or entries; the server opens no paths")
+    return [{"name": entry} if isinstance(entry, str) else entry for entry in given]
+
+
+Entries = Annotated[list[Entry], BeforeValidator(_as_entries, json_schema_input_type=list[str | Entry])]
 
 
 class Parameters(Strict):
@@ -55,6 +75,8 @@ class Parameters(Strict):
         None
     )
     labels: Labels = None
+    picture_names: bool | None = Field(None, description="Also the names that only a picture holds; on with no text")
+    catalogue: Entries | None = Field(None, description="Takes the place of the server's own")
     offsets: Literal["code-points", "utf-16"] | None = Field(
         None, description="`utf-16` gives the offsets that JavaScript's `slice` takes"
     )
@@ -72,9 +94,9 @@ class EntityParameters(Parameters):
 
 
 class PostInput(BaseModel):
-    """Other keys, such as an id, are ignored, as the pipeline ignores them."""
+    """Other keys, such as an id, are ignored. A post that has some and is only an image needs `"text": null`."""
 
-    model_config = ConfigDict(strict=True)
+    model_config = ConfigDict(strict=True, extra="allow")
     text: str | None = None
     words: list[str] | None = Field(None, description="In place of `text`, when it is already split")
     image: Images = Field([], validation_alias=AliasChoices("image", "images"))
@@ -97,7 +119,7 @@ class LinkInput(Strict):
 
 class SpotInput(Strict):
     image: Images
-    names: list[str]
+    names: Entries | None = Field(None, description="The catalogue by default")
 
 
 class Body(Strict):
@@ -151,7 +173,7 @@ class LinkForm(EntitiesForm):
 
 
 class SpotForm(Upload):
-    names: list[str]
+    names: list[str] | None = None
 
 
 class Box(BaseModel):
@@ -171,9 +193,12 @@ class Sighting(BaseModel):
     box_cue: str
     image_index: int
     time: float | None = Field(description="In seconds; null in a still picture")
+    duration: float | None = Field(description="How many seconds that frame stands for")
 
 
 class Boxed(BaseModel):
+    id: str | None = Field(description="Of its entry in the catalogue; null if it is not listed")
+    source: Literal["text", "picture"] = Field(description="`picture` for a name that the text lacks")
     box: Box | None
     box_score: float | None
     box_cue: str | None
@@ -184,10 +209,9 @@ class Boxed(BaseModel):
 class Entity(Boxed):
     entity_group: str
     word: str
-    start: int = Field(description="In code points, unless `offsets` is `utf-16`")
-    end: int
+    start: int | None = Field(description="In code points, unless `offsets` is `utf-16`; null if the text lacks it")
+    end: int | None
     score: float
-    source: Literal["text", "picture"]
 
 
 class Linked(Boxed, GivenEntity):
@@ -196,6 +220,8 @@ class Linked(Boxed, GivenEntity):
 
 class Spotted(Boxed):
     name: str
+    entity_group: str
+    score: float
 
 
 class Failure(BaseModel):

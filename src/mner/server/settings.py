@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 BODY_SECONDS = 60
+IMAGE_KEYS = ("image", "images", "examples")
 
 
 @dataclass(frozen=True)
@@ -11,9 +12,10 @@ class Limits:
 
     max_body_bytes: int = field(default=20_000_000, metadata={"help": "of a request, with the images fetched for it"})
     max_posts: int = field(default=256, metadata={"help": "in a request"})
-    max_characters: int = field(default=200_000, metadata={"help": "of a request's texts, labels and names together"})
-    max_images: int = field(default=16, metadata={"help": "in a request"})
-    max_pixels: int = field(default=50_000_000, metadata={"help": "of one image"})
+    max_characters: int = field(default=200_000, metadata={"help": "of a request's texts, labels and catalogue"})
+    max_images: int = field(default=16, metadata={"help": "in a request, with its videos and its catalogue's examples"})
+    max_pixels: int = field(default=50_000_000, metadata={"help": "of one image or frame"})
+    max_video_seconds: int = field(default=180, metadata={"help": "of one video or animation"})
     max_queue: int = field(default=128, metadata={"help": "requests accepted and not yet answered"})
 
     def check(self, body: object) -> None:
@@ -26,9 +28,9 @@ class Limits:
             count += len(value) if isinstance(value, str | list | dict) else 0
             check_limit("characters in the request so far", count, self.max_characters)
             if isinstance(value, dict):
-                pending += [item for key, item in value.items() if key != "image"]
+                pending += [item for key, item in value.items() if key not in IMAGE_KEYS]
                 pending += value["labels"] if isinstance(value.get("labels"), dict) else []  # their names
-                count += len(value["image"]) if isinstance(value.get("image"), list) else 0
+                count += sum(len(value[key]) for key in IMAGE_KEYS if isinstance(value.get(key), list))
             pending += value if isinstance(value, list) else []
 
 
