@@ -135,6 +135,7 @@ def test_terminal_escapes_are_printed_as_text(capsys):
         ({"text": "a"}, "counts.csv", "tagged.jsonl, line 1 has no column 'entities'"),
         ({"entities": [{"word": "a"}]}, "counts.csv", "tagged.jsonl, line 1: these are not mner's entities"),
         ({"entities": {"hashtags": []}}, "counts.csv", "tagged.jsonl, line 1: these are not mner's entities"),
+        ({"text": "Total", "entities": ""}, "counts.csv", "tagged.jsonl, line 1: these are not mner's entities"),
         ({"entities": []}, "link.csv", "is the input"),
     ],
 )

@@ -22,7 +22,8 @@ def given_type(name: Name) -> str | None:
 
 def _the_one(names: Sequence[Name], kind: str) -> Name | None:
     """Entries that share a spelling are told apart by their types, or not at all."""
-    names = names if len(names) == 1 else [name for name in names if listed_role(name.type) == listed_role(kind)]
+    if len(names) > 1:
+        names = [name for name in names if listed_role(given_type(name) or "") == listed_role(kind)]
     return names[0] if len(names) == 1 else None
 
 

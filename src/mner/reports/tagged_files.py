@@ -79,6 +79,8 @@ def _entity(word: Any, kind: Any, stored: Record) -> Entity:
 
 
 def _listed(ours: Record) -> Iterator[tuple[Any, Any, Record]]:
+    if is_empty_cell(ours["entities"]):
+        raise ValueError("the cell is empty")
     yield from ((item["word"], item["entity_group"], item) for item in _items(ours["entities"]))
     yield from ((item["name"], item.get("entity_group") or UNTYPED, item) for item in _items(ours.get("spotted")))
 
