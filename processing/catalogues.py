@@ -122,6 +122,18 @@ class Catalogue:
         return tuple(dict.fromkeys(entry.type for entry in self if entry.type))
 
     @cached_property
+    def _ids_by_spelling(self) -> dict[str, list[str]]:
+        ids: dict[str, list[str]] = {}
+        for entry in self:
+            for spelling in entry.spellings:
+                ids.setdefault(name_key(spelling), []).append(entry.id)
+        return ids
+
+    def ids_spelled(self, names: Iterable[str]) -> list[str]:
+        """The ids of the entries that have one of these as their name or as an alias."""
+        return list(dict.fromkeys(id for name in names for id in self._ids_by_spelling.get(name_key(name), ())))
+
+    @cached_property
     def digest(self) -> str:
         """Of all that it says, and of the examples' bytes wherever their files lie. A URL is not fetched."""
         rows = [vars(one) | {"examples": [_example_digest(one, image) for image in one.examples]} for one in self]

@@ -3,16 +3,20 @@ import re
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import openpyxl
+import pandas
 import pytest
 
+from mner.data.name_lists import read_catalogue
 from mner.data.post_files import PostFile
 from mner.data.tables.sheets import sheet_rows
 from mner.jobs.file_job import FileJob
+from mner.jobs.row_tagging import tag_whatever_the_images
 from mner_command import main
 from support.corpora import picture, write_json_lines
-from support.tagged import BOX, counted, counts_in, found, named, post, report, row, spotted
+from support.tagged import BOX, counted, counts_in, found, named, post, report, row, sighting, spotted
 
 
 def result(text, *entities, watched=(), error=None):
@@ -32,7 +36,7 @@ TAGGED = dict(
 
 def tag(output, explode=False):
     """The input has columns with our names, and only its first row has them all."""
-    own = {"entities": {"tags": ["a"]}, "word": "mine", "post": 0, "spotted": "mine"}
+    own = {"entities": {"tags": ["a"]}, "word": "mine", "post": 0, "spotted": "mine", "id": "mine"}
     rows = [{"text": text, "image": ["blue.png", "red.png"], "error": "mine"} for text in TAGGED]
     job = FileJob(PostFile(write_json_lines(Path("in.jsonl"), [rows[0] | own, *rows[1:]])), Path(output))
     results = partial(map, lambda chunk: [TAGGED[task.post.text] for task in chunk])
@@ -41,7 +45,7 @@ def tag(output, explode=False):
 
 
 @pytest.mark.parametrize("explode", [False, True])
-@pytest.mark.parametrize("output", ["out.jsonl", "out.csv", "out.parquet"])
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv", "out.parquet", "out.xlsx"])
 def test_every_output_gives_the_same_counts_and_page(output, explode):
     picture(colour="blue").save("blue.png")
     picture().save("red.png")
@@ -58,6 +62,28 @@ def test_every_output_gives_the_same_counts_and_page(output, explode):
     assert "5 posts, 5 names" in page and '<mark class="name">@AdaQuill</mark> at Acme' in page
     assert "<b>Co" not in page and "&lt;b&gt;Co" in page and "1 post has a picture that was never read" in page
     assert re.findall('alt="The box of (.*?)"', page) == ["acme", "Zed", "Ada Quill"]
+
+
+@pytest.mark.parametrize("explode", [False, True])
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv", "out.parquet", "out.xlsx"])
+def test_every_output_keeps_ids_namesakes_times_sizes_and_dates(output, explode):
+    Path("clients.csv").write_text("id,name\n007,Acme\nz,Zed\n")
+    seen = [sighting(time=time, duration=2) for time in (0, 1)]
+    posts = {"ACME CO": row(named("ACME CO", *seen, id="007")), "Zed": row(named("Zed"))}
+
+    results = {text: (one["entities"], one["spotted"]) for text, one in posts.items()}
+    options = SimpleNamespace(catalogue=read_catalogue("clients.csv"))
+    ner = SimpleNamespace(options=lambda: options, tag=lambda given, *_: [results[one.text] for one in given])
+    picture(size=(64, 56)).save("a.png")
+    cells = {"id": [1, 2], "text": list(posts), "image": "a.png", "day": datetime(2025, 3, 4), "likes": [1200, 5]}
+    pandas.DataFrame(cells).to_excel("in.xlsx", index=False)
+    job = FileJob(PostFile(Path("in.xlsx")), Path(output))
+    job.run(partial(map, partial(tag_whatever_the_images, ner)), {}, job.table(explode, watching=True))
+    Path("a.png").unlink()
+    flags = ["--watch", "clients.csv", "--date_column", "day", "--weight_column", "likes"]
+    assert main(["report", output, "--output", "counts.csv", *flags]) == 0
+    figures = counts_in("counts-by-day.csv", "id", "day", "total_weight", "seconds", "logo_size", "spotted")
+    assert figures == {"Acme": "007 2025-03-04 1200 3 0.25 1", "Zed": "2025-03-04 5 0  0"}
 
 
 def test_exploded_rows_that_were_sorted_are_refused(capsys):

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,7 @@ class TaggedRow:
     spotted: list[Record]
     image_sizes: list[list[int] | None]
     error: str | None
+    namesakes: list[str] = field(default_factory=list)  # ids that a name in it is spelled like, but is not
 
     @property
     def pictured(self) -> list[Record]:
@@ -63,6 +64,7 @@ class ResultTable:
         types = EXPLODED if explode else {"entities": ENTITIES}
         if watching or posts.image_columns:  # any row may lack a text, and then has its picture's names
             types = types | {"spotted": pyarrow.bool_() if explode else SPOTTED}
+        types = types | ({"namesakes": pyarrow.list_(_TEXT)} if watching else {})
         types = types | ({"image_sizes": SIZES} if posts.image_columns else {}) | {"error": _TEXT}
         self.names = {name: self._free_name(name) for name in types}
         if suffix == ".xlsx":
@@ -113,7 +115,7 @@ class ResultTable:
         for number, row in enumerate(rows, 1):
             error = {} if row.error is None else {self.names["error"]: row.error}
             for found in self._results(number, row):
-                result = found | {"image_sizes": row.image_sizes}
+                result = found | {"namesakes": row.namesakes, "image_sizes": row.image_sizes}
                 yield (
                     row.record
                     | {free: result.get(name) for name, free in self.names.items() if name != "error"}

@@ -28,7 +28,7 @@ def _logo() -> Image.Image:
     pen = ImageDraw.Draw(logo)
     pen.ellipse((75, 0, 285, 210), green)
     pen.polygon([(105, 150), (160, 55), (190, 110), (210, 85), (255, 150)], "#ffd23f")
-    font = ImageFont.truetype(findfont(FontProperties("DejaVu Sans", weight="bold")), 64)
+    font = ImageFont.truetype(findfont(FontProperties(family="DejaVu Sans", weight="bold")), 64)
     pen.text((180, 258), "KORVELA", green, font, "mm")
     return logo
 

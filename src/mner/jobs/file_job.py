@@ -119,7 +119,7 @@ class FileJob:
     def rows(self, journal: Journal) -> Iterator[TaggedRow]:
         for (place, record), (*_, result) in zip(self.posts.records(), journal.entries(), strict=True):
             found = result["entities"], result.get("spotted", []), result.get("image_sizes", []), result["error"]
-            yield TaggedRow(place, record, self.task(record).post, *found)
+            yield TaggedRow(place, record, self.task(record).post, *found, result.get("namesakes", []))
 
     def _made_from(self) -> dict[str, object]:
         source = self.source

@@ -17,7 +17,7 @@ from ..processing.media.post_pictures import prepare_ahead, raise_for_post
 from ..processing.posts import Post, as_post, is_empty_cell
 from .row_pictures import measured
 
-Result = dict[str, Any]  # the text's entities, spotted, image_sizes, and error or None
+Result = dict[str, Any]  # the text's entities, spotted, namesakes, image_sizes, and error or None
 
 
 @dataclass
@@ -74,9 +74,15 @@ def tag_chunk(ner: PortablePipeline, tasks: list[Task]) -> list[Result]:
     def note(at: int, error: ImageError) -> None:
         errors[at] = str(error)
 
-    found = zip(ner.tag([task.post for task in tasks], ner.options(), note), errors, strict=True)
+    def namesakes(entities: list[dict[str, Any]]) -> list[str]:
+        unlisted = (one["word"] for one in entities if one["id"] is None)
+        return options.catalogue.ids_spelled(unlisted) if options.catalogue else []
+
+    options = ner.options()
+    found = zip(ner.tag([task.post for task in tasks], options, note), errors, strict=True)
     return [
         {"entities": [one for one in entities if one["source"] == "text"], "spotted": spotted, "error": error}
+        | {"namesakes": namesakes(entities)}
         for (entities, spotted), error in found
     ]
 
