@@ -58,7 +58,7 @@ def _ready(prepare: Prepare, takes_clips: bool, source: Any) -> PreparedImage | 
 
 
 def _in_turn(own: Iterable[tuple[int, Future[Any]]], number: int, on_error: OnImageError) -> Iterator[Pictures]:
-    stills, clips = {}, {}
+    stills, clips = dict[int, Any](), dict[int, Any]()
     for at, future in own:
         try:
             ready = future.result()
