@@ -56,6 +56,10 @@ class Int8Linear(nn.Module):
     def keep(self, whole: Tensor) -> None:
         self.packed = torch.ops.onednn.qlinear_prepack(whole, None)
 
+    def sums(self, whole: Tensor) -> Tensor:
+        weight = (self.packed, self.steps, torch.zeros(1, dtype=torch.long), None)
+        return torch.ops.onednn.qlinear_pointwise(whole, 1.0, self.zero, *weight, 1.0, 0, torch.float32, "none", [], "")
+
     def step_of(self, rows: Tensor) -> Tensor:
         peak = rows.amax(1, keepdim=True)
         peak = peak.maximum(-rows.amin(1, keepdim=True)) if self.floor is None else peak
@@ -66,8 +70,7 @@ class Int8Linear(nn.Module):
         step = self.step_of(rows)
         torch.addcmul(torch.full_like(self.offset, self.zero + 0.5), rows, 1 / step, out=rows)
         whole = rows.to(torch.int16).to(torch.uint8)  # torch is slower in one step
-        weight = (self.packed, self.steps, torch.zeros(1, dtype=torch.long), None)
-        sums = torch.ops.onednn.qlinear_pointwise(whole, 1.0, self.zero, *weight, 1.0, 0, torch.float32, "none", [], "")
+        sums = self.sums(whole)
         return torch.addcmul(self.bias, sums, step, out=sums)
 
     def forward(self, states: Tensor) -> Tensor:

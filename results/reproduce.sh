@@ -173,15 +173,17 @@ paper_steps() {
 }
 
 bench() {
+    mner bench post --data_dir "$DATA" --posts 32
+    mner bench text --data_dir "$DATA" --model base --posts 96
+    mner bench start
+    mner bench catalogue --data_dir "$DATA" --posts 12 --rounds 2
+    mner bench peak --data_dir "$DATA" --rounds 2
+}
+bench_more() {
     mner bench parameters
     for suite in encoding labels; do mner bench $suite --data_dir "$DATA"; done
-    mner bench text --data_dir "$DATA" --model base auto --backend torch --posts 96
-    mner bench watch --data_dir "$DATA" --posts 16 --rounds 1
     mner bench serve --data_dir "$DATA" --posts 1000
-}
-bench_models() {
-    mner bench text --data_dir "$DATA" --model base small large multilingual open --backend torch onnx-int8 \
-        --output results/bench/models.json
+    mner bench text --data_dir "$DATA" --model base small large multilingual open --output results/bench/models.json
 }
 
 for step in "$@"; do "$step"; done; exit

@@ -2,118 +2,98 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 
-from ..benchmarks.designs import encoding_speed, parameter_counts
-from ..benchmarks.picture_help import picture_help
+from ..benchmarks import gpu
 from ..benchmarks.precision import check_precision
-from ..benchmarks.scale import scaling
-from ..benchmarks.speed import PEER, image_speed, text_speed
-from ..benchmarks.stages import label_costs, stage_costs, watch_costs
-from ..data.corpora.catalog import BUILDERS, load_corpus
-from ..data.retyping import retype
+from ..benchmarks.speed import PEER
+from ..benchmarks.table import POST_TITLES, table_of
+from ..benchmarks.versions import start_up
 from ..evaluation.hardware import rounded, write_result
-from ..inference.installed_pipeline import BACKENDS, needs_extra
-from ..training.splits import sample
+from ..inference.installed_pipeline import BACKENDS, load_pipeline
 from .flags import add_data_flags, positive, result_file
 
 SEED = 0  # of the posts sampled, and of untrained weights
-SERVED_PHOTOS = 96
+EARLIER = "8af5405"
+RESULTS = Path("results", "bench")
 # Each suite's usual number of posts.
 SUITES = {
-    "text": 192,
-    "image": 300,
-    "designs": 4,
-    "fusion": 10_000,
-    "labels": 96,
-    "watch": 40,
-    "video": 20,
-    "serve": 10_000,
-    "encoding": 64,
-    "scale": 10_000,
-    "gpu": 64,
-    "parameters": 0,
+    **{"text": 192, "post": 48, "start": 0, "peak": 32, "catalogue": 16, "labels": 96, "video": 20, "gpu": 64},
+    **{"serve": 10_000, "scale": 10_000, "designs": 4, "encoding": 64, "fusion": 10_000, "parameters": 0, "table": 0},
 }
 
 
-def _on_corpus(args: Namespace, posts: int) -> dict[str, Any]:
-    if args.suite == "fusion":
-        corpus = load_corpus(args.corpus or "posts", args.data_dir, args.images_dir)
-        model, backend = (args.model or ["open"])[0], (args.backend or ["torch"])[0]
-        result = picture_help(corpus, model, backend, posts, args.rounds, args.cache_dir)
-        return {"corpus": corpus.name, "data_hash": corpus.data_hash} | result
-    if args.suite == "video":
-        with needs_extra("video"):
-            from ..benchmarks.video import video_costs
-        corpus = load_corpus(args.corpus or "posts", args.data_dir, args.images_dir)
-        images = [row["image"] for row in corpus.rows("test") if row["image"] and row.get("unmentioned")][:posts]
-        result = video_costs(images, (args.model or ["base"])[0], (args.backend or ["torch"])[0], args.rounds)
-        return {"corpus": corpus.name, "data_hash": corpus.data_hash} | result
-    needs_images = args.suite in ("image", "designs", "watch")
-    corpus = load_corpus(args.corpus or ("posts" if needs_images else "twitter2017"), args.data_dir, args.images_dir)
-    splits = ["validation"] if corpus.name == "posts" else corpus.splits
-    rows = [retype(row) for split in splits for row in corpus.rows(str(split))]
-    pictured = [{"text": row["text"], "image": row["image"]} for row in rows if row["image"]][:posts]
-    if needs_images and not pictured:
-        raise ValueError(f"no post of {corpus.name} has an image; set --images_dir")
-    texts = [row["text"] for row in sample(rows, posts)]
-    if args.suite == "text":
-        result = text_speed(texts, args.model or ["base", "small"], args.backend or BACKENDS, args.peer, args.rounds)
-    elif args.suite == "image":
-        systems = stage_costs(pictured, (args.model or ["base"])[0], args.backend or ["torch", "onnx-int8"])
-        result = {"posts": len(pictured), "systems": systems}
-    elif args.suite == "labels":
-        result = label_costs(texts, (args.model or ["open"])[0], args.backend or ["torch"], args.rounds)
-    elif args.suite == "watch":
-        result = watch_costs(pictured, (args.model or ["base"])[0], (args.backend or ["torch"])[0], args.rounds)
-    elif args.suite == "serve":
-        with needs_extra("serve"):
-            from ..benchmarks.serve import serving_speed
-        photos = load_corpus("posts", args.data_dir, args.images_dir).rows("validation")
-        pictured = list(islice((row for row in photos if row["image"]), SERVED_PHOTOS))
-        result = serving_speed(
-            texts, pictured, (args.model or ["base"])[0], (args.backend or ["onnx-int8"])[0], posts, args.rounds
-        )
-    elif args.suite == "designs":
-        result = image_speed(pictured, (args.model or ["base"])[0], args.backend or ["torch", "onnx-int8"], args.rounds)
-    elif args.suite == "encoding":
-        result = encoding_speed(texts, (args.model or ["base"])[0], args.rounds)
-    else:
-        result = scaling(texts, (args.model or ["small"])[0], (args.backend or ["onnx-int8"])[0], posts)
-    return {"corpus": corpus.name, "data_hash": corpus.data_hash} | result
+def _gpu(args: Namespace) -> dict[str, Any]:
+    if args.device.startswith("cuda") and not torch.cuda.is_available():
+        raise ValueError("torch sees no CUDA GPU; name another device with --device")
+    checks = check_precision(model := gpu.random_model(args.device), args.posts, args.rounds)
+    systems = {
+        name: load_pipeline(args.model[0], device=args.device, dtype=dtype)
+        if args.model
+        else gpu.random_pipeline(model, dtype)
+        for name, dtype in (("default", None), ("float32", torch.float32))
+    }
+    with TemporaryDirectory() as folder:
+        posts = gpu.drawn_posts(Path(folder))
+        result = gpu.post_throughput(systems, [list(islice(posts, args.posts)) for _ in range(args.rounds + 2)])
+    return {"model": args.model[0] if args.model else "random", "device": args.device} | result | checks
+
+
+def _start(args: Namespace) -> dict[str, Any]:
+    return start_up(args.against, args.model and args.model[0], torch.get_num_threads(), args.rounds)
+
+
+def _parameters(args: Namespace) -> dict[str, Any]:
+    from ..benchmarks.designs import parameter_counts
+
+    return parameter_counts()
+
+
+def _on_corpus(args: Namespace) -> dict[str, Any]:
+    from ..benchmarks.corpus_suites import run_suite  # the other suites need none of the libraries for corpora
+
+    return run_suite(args)
+
+
+WITHOUT_DATA: dict[str, Callable[[Namespace], dict[str, Any]]] = {
+    "gpu": _gpu,
+    "start": _start,
+    "parameters": _parameters,
+}
 
 
 def run(parser: ArgumentParser, arguments: list[str]) -> int:
-    parser.add_argument("suite", choices=SUITES, nargs="?", default="text")
-    parser.add_argument(
-        "--corpus", choices=BUILDERS, metavar="NAME", help="twitter2017, or for suites with images posts"
-    )
+    parser.add_argument("suite", choices=SUITES, nargs="?", default="text", help="`table` prints the stored results")
+    parser.add_argument("--corpus", metavar="NAME", help="twitter2017, or for suites with images posts")
     add_data_flags(parser, required=False)
     parser.add_argument("--model", nargs="+", help="built-in models, folders or Hub ids")
     parser.add_argument("--backend", nargs="+", choices=BACKENDS)
-    parser.add_argument("--peer", default=PEER, help="text: the token-classification model to compare with")
+    parser.add_argument("--peer", default=PEER, help="text, post: the token-classification model to compare with")
+    parser.add_argument("--against", default=EARLIER, help="post, start: the commit to install and compare with")
+    parser.add_argument(
+        "--systems", nargs="+", choices=POST_TITLES, default=[*POST_TITLES], help="post: the rows to measure"
+    )
+    parser.add_argument("--entries", type=positive, default=10_000, help="catalogue: the size of the large one")
     parser.add_argument("--posts", type=positive)
     parser.add_argument("--rounds", type=positive, default=3, help="for fusion, the number of seeds")
     parser.add_argument("--cache_dir", help="fusion: keep what each picture shows here, as training does")
-    parser.add_argument("--device", default="cuda", help="gpu: the device to check")
+    parser.add_argument("--device", default="cuda", help="gpu: the device to measure")
     parser.add_argument("--output", type=result_file, help="results/bench/SUITE.json by default")
     args = parser.parse_args(arguments)
-    posts = args.posts or SUITES[args.suite]
-    torch.manual_seed(SEED)
-    if args.suite == "parameters":
-        result = parameter_counts()
-    elif args.suite == "gpu":
-        if args.device.startswith("cuda") and not torch.cuda.is_available():
-            raise ValueError("torch sees no CUDA GPU; name another device with --device")
-        result = check_precision(args.device, posts, args.rounds)
-    elif args.data_dir is None:
+    if args.suite == "table":
+        print(table_of(RESULTS))
+        return 0
+    if args.suite not in WITHOUT_DATA and args.data_dir is None:
         parser.error(f"the {args.suite} suite needs --data_dir")
-    else:
-        result = _on_corpus(args, posts)
+    args.posts = args.posts or SUITES[args.suite]
+    torch.manual_seed(SEED)
+    result = WITHOUT_DATA.get(args.suite, _on_corpus)(args)
     print(json.dumps(rounded(result), indent=1))
-    write_result(args.output or Path("results", "bench", f"{args.suite}.json"), {"seed": SEED} | result)
+    write_result(args.output or RESULTS / f"{args.suite}.json", {"seed": SEED} | result)
     return 0 if result.get("passed", True) else 1

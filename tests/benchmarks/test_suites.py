@@ -1,12 +1,16 @@
 """The suites run, and count what they say they count. No test looks at a speed."""
 
+import json
+
+import pytest
 import torch
 
-from mner import MnerConfig
-from mner.benchmarks import precision
+from mner.benchmarks import gpu, precision
 from mner.benchmarks.designs import encoding_speed, parameter_counts
+from mner.benchmarks.post_speed import summary
+from mner.benchmarks.stages import STAGES
+from mner.benchmarks.table import table_of
 from mner.benchmarks.timing import interleave, with_ratios
-from mner.modeling.grounders.grounder_configs import OwlViTGrounderConfig
 from support import tiny
 
 
@@ -31,10 +35,42 @@ def test_the_encoding_suite_covers_its_designs(checkpoint):
     assert list(result["inference_seconds"]) == ["shared", "joint", "shared, 16 types"]
 
 
-def test_the_precision_check_passes_and_can_fail(monkeypatch):
-    grounder = OwlViTGrounderConfig(detector_config=tiny.detector_config(), image_size=64)
-    config = MnerConfig(encoder_config=tiny.encoder_config(), grounder_config=grounder, reader_size=24)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    assert precision.check_precision(device, 4, 1, config)["passed"]
+@pytest.fixture(scope="module")
+def random_model():
+    torch.manual_seed(0)
+    parts = {"encoder": tiny.encoder_config(), "detector": tiny.detector_config(), "matcher": tiny.matcher_config()}
+    for config in (parts["encoder"], parts["detector"].text_config, parts["matcher"].text_config):
+        config.vocab_size = 200
+    return gpu.random_model("cuda" if torch.cuda.is_available() else "cpu", **parts)
+
+
+def test_the_precision_check_passes_and_can_fail(random_model, monkeypatch):
+    assert precision.check_precision(random_model, 2, 1)["passed"]
     monkeypatch.setitem(precision.LIMITS, "logit_error", 1e-6)
-    assert not precision.check_precision(device, 4, 1, config)["passed"]
+    assert not precision.check_precision(random_model, 2, 1)["passed"]
+
+
+def test_a_post_on_random_weights_goes_through_every_stage(random_model, tmp_path):
+    ner, post = gpu.random_pipeline(random_model, torch.bfloat16), next(posts := gpu.drawn_posts(tmp_path))
+    assert [one["word"] for one in ner(post["text"])] == post["text"].split(" spoke")[0].split(" of ")
+    [row] = gpu.post_throughput({"half": ner}, [[next(posts)] for _ in range(3)])["systems"].values()
+    assert row["inputs_a_post"]["grounder"] == 1 and row["arithmetic"] == "torch-bfloat16"
+    assert min(row["percent_by_stage"][stage] for stage in STAGES if stage != "phrases") > 0
+
+
+def test_the_peer_is_scored_at_its_own_threshold_and_at_its_best():
+    box = {"xmin": 0, "ymin": 0, "xmax": 9, "ymax": 9}
+    rows = [{"entities": [{"start": 0, "end": 2, "type": "ORG", "boxes": [[0, 0, 9, 9]]}]} for _ in range(2)]
+    found = [[{"start": 0, "end": 2, "entity_group": "ORG", "box": box, "box_score": score}] for score in (0.5, 0.03)]
+    row = summary("peer", rows, [{"entities": found, "seconds": 3.0, "cpu_seconds": 1.0}])
+    assert (row["seconds_a_post"], round(row["box_f1"]), row["box_f1_at_best_threshold"]) == (1.5, 67, 100)
+
+
+def test_the_table_compares_each_row_with_its_own_baseline(tmp_path):
+    times = {"earlier": 2.0, "fastest": 0.5, "picture_names": 1.0}
+    systems = {name: {"seconds_a_post": seconds, "box_f1": 60.2} for name, seconds in times.items()}
+    (tmp_path / "post.json").write_text(json.dumps({"against": "abc", "systems": systems}))
+    assert table_of(tmp_path).splitlines()[3:] == [
+        "| `post` | A post with its photo, `onnx-int8` | 0.50 s, box F1 60 | 0.25 of commit abc |",
+        "| `post` | A post with its photo, `picture_names=True` | 1.00 s, box F1 60 |  |",
+    ]

@@ -1,4 +1,4 @@
-"""Checks bf16 and fp16 against fp32 in inference and training, on random weights, so that nothing is downloaded."""
+"""Checks bf16 and fp16 against fp32 in inference and training."""
 
 import copy
 from typing import Any
@@ -6,10 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from transformers import RobertaConfig, set_seed
 
 from ..modeling.configuration_mner import MnerConfig
-from ..modeling.grounders.grounder_configs import OwlViTGrounderConfig
 from ..modeling.modeling_mner import MnerModel
 from .timing import interleave
 
@@ -18,7 +16,7 @@ TOKENS, LOSS_SCALE = 32, 1024.0
 LIMITS = {"logit_error": 0.25, "image_error": 0.05, "loss_error": 0.02, "gradient_error": 0.02}
 
 
-def _batch(config: MnerConfig, rows: int, device: str) -> dict[str, Tensor]:
+def _batch(config: MnerConfig, rows: int, device: torch.device) -> dict[str, Tensor]:
     """Posts of mixed length, so that there is padding."""
     vocabulary, types = config.encoder_config.vocab_size, len(config.entity_types)  # type: ignore[union-attr]
     mask = torch.arange(TOKENS) < torch.randint(TOKENS // 2, TOKENS + 1, (rows, 1))
@@ -63,10 +61,9 @@ def _measure(source: MnerModel, batch: dict[str, Tensor], pixels: Tensor, dtype:
     return kept | {"gradients": gradients.double(), "rates": rates}
 
 
-def check_precision(device: str, rows: int, rounds: int, config: MnerConfig | None = None) -> dict[str, Any]:
-    set_seed(0)
-    config = config or MnerConfig(encoder_config=RobertaConfig(), grounder_config=OwlViTGrounderConfig(image_size=576))
-    model = MnerModel(config).eval().to(device)  # without dropout, so that the precisions can be compared
+def check_precision(model: MnerModel, rows: int, rounds: int) -> dict[str, Any]:
+    """`model` is in eval mode: with dropout, the precisions could not be compared."""
+    config, device = model.config, model.device
     side = model.grounder.config.image_size
     batch, pixels = _batch(config, rows, device), torch.randn(max(1, rows // 16), 3, side, side, device=device)
     runs = {name: _measure(model, batch, pixels, dtype, rounds) for name, dtype in DTYPES.items()}
@@ -79,4 +76,4 @@ def check_precision(device: str, rows: int, rounds: int, config: MnerConfig | No
             "gradient_error": 1 - F.cosine_similarity(run["gradients"], exact["gradients"], dim=0).item(),
         }
         results[name] = run["rates"] | errors | {"passed": all(errors[key] <= limit for key, limit in LIMITS.items())}
-    return {"device": device, "limits": LIMITS, "dtypes": results, "passed": all(r["passed"] for r in results.values())}
+    return {"limits": LIMITS, "dtypes": results, "passed": all(r["passed"] for r in results.values())}

@@ -1,15 +1,13 @@
 """The built-in models against a plain tagger, and against the published design."""
 
-import time
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from torch import nn
 from transformers import pipeline
 
 from ..inference.installed_pipeline import load_pipeline
-from .timing import System, compare, interleave, seconds_of, with_ratios
+from .timing import System, compare, interleave, with_ratios
 from .variants import published_design
 
 PEER = "dslim/bert-base-NER"
@@ -23,22 +21,6 @@ def peer_system(name: str, batch_size: int = 1) -> Any:
 
 def own_system(model: str, backend: str, images: bool = True) -> System:
     return load_pipeline(model, images, backend=backend, device="cpu")
-
-
-def share_outside_matrix_products(model: str, posts: list[Any]) -> float:
-    """The percentage of a torch call's time that is not spent in the encoders' linear layers."""
-    ner, inside = load_pipeline(model, not isinstance(posts[0], str), device="cpu"), [0.0]
-    ner(posts[:1])
-
-    def clock(sign: int, *_: Any) -> None:
-        inside[0] += sign * time.perf_counter()
-
-    for name, layer in ner.model.named_modules():
-        if isinstance(layer, nn.Linear) and "encoder" in name.split("."):
-            layer.register_forward_pre_hook(partial(clock, -1))
-            layer.register_forward_hook(partial(clock, 1))
-    total = seconds_of(lambda: ner(posts))
-    return 100 * (1 - inside[0] / total)
 
 
 def text_speed(
@@ -60,7 +42,6 @@ def text_speed(
         "peer_batch_size": best,
         "peer_posts_per_second_by_batch_size": {size: len(probe) / seconds for size, seconds in trials.items()},
         "systems": with_ratios(results, "peer"),
-        "percent_outside_matrix_products": {model: share_outside_matrix_products(model, texts) for model in models},
     }
 
 
@@ -73,8 +54,4 @@ def image_speed(posts: list[Any], model: str, backends: Sequence[str], rounds: i
     for make in ours.values():
         make()(posts[:1])
     results = compare({"published": partial(published_design, model), **ours}, posts, posts[:SINGLE_IMAGES], rounds)
-    return {
-        "posts": len(posts),
-        "systems": with_ratios(results, "published"),
-        "percent_outside_matrix_products": share_outside_matrix_products(model, posts[:SINGLE_IMAGES]),
-    }
+    return {"posts": len(posts), "systems": with_ratios(results, "published")}
