@@ -102,7 +102,7 @@ def test_a_part_or_a_name_inside_a_tag_is_found(name, written):
 
 def test_a_short_name_has_slips_only_on_a_doubtful_line():
     assert [len(writing("Lisbcn", confidence).find("Lisbon")) for confidence in (0.99, 0.8)] == [0, 1]
-    assert spelled_alike("Rotterdam", "ROTTERDAN") and not spelled_alike("Lisbon", "Lisburn")
+    assert spelled_alike("Rotterdam", "ROTTERDAN") and not spelled_alike("Ingrid Holm", "Ingrid Holt")
 
 
 def test_the_whole_name_comes_before_a_part():

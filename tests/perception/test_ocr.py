@@ -58,6 +58,14 @@ def test_words_come_in_reading_order_and_their_boxes_fit_the_ink(turn, ink, pape
     assert not is_ink.any()
 
 
+def test_a_screenshot_gives_each_place_of_a_name_and_none_of_a_lookalike():
+    seen = Writing(
+        read_words(page({10: "Ingrid Holm wrote", 55: "please thank Ingrid", 100: "Holm for it"}, (320, 150)))
+    )
+    assert sorted(len(match.boxes) for match in seen.find("Ingrid Holm")) == [1, 2]
+    assert seen.find("Ingrid Holt") == seen.find("Ford") == []
+
+
 def test_a_tall_screenshot_is_read_in_tiles_whose_edges_cut_no_line(monkeypatch):
     monkeypatch.setattr(ocr_lines, "TILE", 256)
     seen, text_map = [], Networks.text_map

@@ -1,5 +1,6 @@
 """Tells a written name from other words that share its letters."""
 
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 import regex
@@ -27,8 +28,13 @@ def length_of(key: str) -> int:
     return len(key) + len(_DENSE.findall(key))
 
 
-def slip_likeness(key: str, read: str, confidence: float) -> float:
-    """0 unless `read` may be a misreading of `key`. A line that was read with confidence has few slips."""
+def slip_likeness(key: str, words: Sequence[str], confidence: float) -> float:
+    """0 unless the keys `words` may be a misreading of `key`. A line that was read with confidence has few slips."""
+    read = "".join(words)
+    if confidence >= DOUBTFUL and len(words) == 2:  # a first name that is right does not make Holm a slip for Holt
+        rests = [(key.removeprefix(words[0]), words[1]), (key.removesuffix(words[1]), words[0])]
+        if any(rest != key and not slip_likeness(rest, [word], confidence) for rest, word in rests):
+            return 0
     if length_of(key) < MIN_SLIP_LETTERS or abs(len(read) - len(key)) > len(key) / 3:
         return 0
     likeness = SequenceMatcher(None, key, read, autojunk=False).ratio()
@@ -43,8 +49,8 @@ def slip_likeness(key: str, read: str, confidence: float) -> float:
 
 def spelled_alike(name: str, other: str) -> bool:
     """Whether one may be the other, as OCR gives it on a line that it is sure of."""
-    key, other_key = key_of(name), key_of(other)
-    return key == other_key != "" or slip_likeness(key, other_key, 1) > 0
+    key, words = key_of(name), list(map(key_of, other.split()))
+    return key == "".join(words) != "" or slip_likeness(key, words, 1) > 0
 
 
 def _may_end_at(letters: Letters, at: int, outside: int, length: int) -> bool:
@@ -66,7 +72,10 @@ def stands_apart(letters: Letters, stretch: range) -> bool:
     """A name may be inside a hashtag, a handle, a domain or capitals that run together, but not a plain word."""
     numbers = letters.numbers(stretch)
     first, last = letters.spans[numbers[0]], letters.spans[numbers[-1]]
-    head, tail = range(stretch.start, min(first.stop, stretch.stop)), range(max(last.start, stretch.start), stretch.stop)
+    head, tail = (
+        range(stretch.start, min(first.stop, stretch.stop)),
+        range(max(last.start, stretch.start), stretch.stop),
+    )
     may_start = _may_end_at(letters, head.start, head.start - first.start, length_of(letters.key(head)))
     return may_start and _may_end_at(letters, tail.stop, last.stop - tail.stop, length_of(letters.key(tail)))
 

@@ -135,7 +135,8 @@ class Writing:
         if read == form.key:
             return 1
         is_too_short = form.share < 1 and length_of(form.key) < MIN_PART_LETTERS_WITH_SLIP
-        return 0 if is_too_short else slip_likeness(form.key, read, confidence)
+        keys = [self.letters.key(self.letters.spans[number]) for number in self.letters.numbers(stretch)]
+        return 0 if is_too_short else slip_likeness(form.key, keys, confidence)
 
     def _stretches(self, key: str) -> Iterator[range]:
         """Where the key stands, and the runs of words that have many of its pairs of letters in about their place."""
