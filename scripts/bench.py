@@ -26,6 +26,7 @@ RESULTS = Path("results", "bench")
 SUITES = {
     **{"text": 192, "post": 48, "start": 0, "peak": 32, "catalogue": 16, "labels": 96, "video": 20, "gpu": 64},
     **{"serve": 10_000, "scale": 10_000, "designs": 4, "encoding": 64, "fusion": 10_000, "parameters": 0, "table": 0},
+    "screenshots": 200,
 }
 
 
@@ -81,6 +82,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> int:
     )
     parser.add_argument("--entries", type=positive, default=10_000, help="catalogue: the size of the large one")
     parser.add_argument("--posts", type=positive)
+    parser.add_argument("--split", default="test", help="screenshots: the split whose tweets are drawn")
     parser.add_argument("--rounds", type=positive, default=3, help="for fusion, the number of seeds")
     parser.add_argument("--cache_dir", help="fusion: keep what each picture shows here, as training does")
     parser.add_argument("--device", default="cuda", help="gpu: the device to measure")

@@ -12,6 +12,7 @@ import pytest
 from matplotlib.cbook import get_sample_data
 
 import mner
+from mner.drawing.screenshot import SAMPLE_POST, Screenshot
 from mner.inference.installed_pipeline import load_pipeline
 from mner.scripts.api_reference import api_reference
 from mner.scripts.train import parse_overrides
@@ -51,6 +52,7 @@ def users_folder(tmp_path, monkeypatch, parts, stand_ins, flickr):
         write_twitter(Path(name))
     shutil.copytree(flickr, "data/flickr30k_entities")
     shutil.copy(get_sample_data("grace_hopper.jpg", asfileobj=False), "hopper.jpg")
+    Screenshot(SAMPLE_POST).image.save("screenshot.png")
     Path("posts.csv").write_text("text,image\nBo visits Oslo,hopper.jpg\n")
     write_boxed_posts(Path("my-boxed-posts"))
     Path("my-boxes").mkdir()

@@ -6,7 +6,7 @@ from typing import Any
 from ..data.corpora.catalog import Corpus, load_corpus
 from ..data.corpora.rows import Row
 from ..data.retyping import retype
-from ..inference.installed_pipeline import needs_extra
+from ..inference.installed_pipeline import load_pipeline, needs_extra
 from ..training.splits import sample
 from .designs import encoding_speed
 from .lists import catalogue_costs, label_costs
@@ -14,10 +14,11 @@ from .peak import distance_from_peak
 from .picture_help import picture_help
 from .post_speed import WARM_UP_POSTS, post_speed
 from .scale import scaling
+from .screenshots import screenshot_scores
 from .speed import image_speed, text_speed
 
 SERVED_PHOTOS, TEXTS_A_PHOTO = 96, 4
-ON_PHOTOS = ("post", "catalogue", "designs", "video", "fusion")
+ON_PHOTOS = ("post", "catalogue", "designs", "video", "fusion", "screenshots")
 MODELS = {"text": ["base", "small"], "labels": ["open"], "fusion": ["open"], "scale": ["small"]}
 BACKENDS = {name: ["torch", "onnx-int8"] for name in ("text", "peak", "designs")}
 BACKENDS |= {name: ["onnx-int8"] for name in ("serve", "scale")}
@@ -65,6 +66,10 @@ def _run(args: Namespace, corpus: Corpus, models: list[str], backends: list[str]
                 from .video import video_costs
             images = [row["image"] for row in corpus.rows("test") if row["image"] and row.get("unmentioned")]
             return video_costs(images[:posts], model, backend, rounds)
+        case "screenshots":
+            tweets = [retype(row) for row in corpus.rows(args.split) if row.get("group") in ("tweet", None)]
+            scores = screenshot_scores(load_pipeline(model, backend=backend), sample(tweets, posts))
+            return {"split": args.split, "model": model, "backend": backend} | scores
         case "serve":
             with needs_extra("serve"):
                 from .serve import serving_speed

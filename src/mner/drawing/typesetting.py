@@ -16,7 +16,9 @@ from .drawn_post import Highlight
 
 FONTS = Path(get_data_path(), "fonts", "ttf")
 REGULAR, BOLD = str(FONTS / "DejaVuSans.ttf"), str(FONTS / "DejaVuSans-Bold.ttf")
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Extended_Pictographic}"
+EMOJI = str(Path(__file__).parent / "fonts" / "NotoEmoji-Regular.ttf")
+PICTURED = regex.compile(r"\p{Emoji_Presentation}|\N{COMBINING ENCLOSING KEYCAP}")
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Extended_Pictographic}\p{Regional_Indicator}"
 WORD = regex.compile(rf"\r\n|\s|(?:(?![\s{UNSPACED}])\X){{1,20}}|\X")
 INVISIBLE = regex.compile(r"[\p{Cc}\p{Variation_Selector}]")
 
@@ -45,9 +47,10 @@ def _characters(path: str) -> frozenset[int]:
 
 @lru_cache(4096)
 def _font_file(character: str, preferred: str) -> str:
-    """The preferred font, or else the first installed one that has the character."""
-    if ord(character) in _characters(preferred):
-        return preferred
+    """The preferred font, or else the first other one that has the character."""
+    for path in (EMOJI, preferred) if PICTURED.match(character) else (preferred, EMOJI):
+        if ord(character) in _characters(path):
+            return path
     installed = sorted(
         font_manager.findSystemFonts(), key=lambda path: ("Sans" not in path, "Regular" not in path, path)
     )
@@ -59,11 +62,14 @@ def _font(path: str, size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(path, size)
 
 
+def font_for(word: str, size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
+    return _font(_font_file(max(word + " "), BOLD if bold else REGULAR), size)
+
+
 def words(text: str, size: int, highlights: Iterable[Highlight] = (), bold: bool = False) -> Iterator[Word]:
     for found in WORD.finditer(text):
         word = "\n" if found[0] in ("\n", "\r", "\r\n") else " " if found[0].isspace() else INVISIBLE.sub("", found[0])
-        path = _font_file(max(word + " "), BOLD if bold else REGULAR)
-        yield Word(word, _font(path, size), tuple(highlights))
+        yield Word(word, font_for(word, size, bold), tuple(highlights))
 
 
 def _right_to_left(word: Word) -> bool | None:
