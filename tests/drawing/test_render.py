@@ -1,3 +1,4 @@
+import io
 import re
 
 import numpy
@@ -15,6 +16,18 @@ def entity(start, end, name, box=None, **more):
     return {"start": start, "end": end, "entity_group": name, "box": box} | more
 
 
+def sighting(box, time=None, cue="text", score=0.9):
+    return {"box": box, "box_score": score, "box_cue": cue, "image_index": 0, "time": time, "duration": time and 1}
+
+
+def pictured(name, sightings, **more):
+    return entity(None, None, "LOC", sightings[0]["box"], word=name, source="picture", sightings=sightings) | more
+
+
+def boxes_of(page):
+    return [re.findall(r'class="box".*?left:(\d+).*?title="(\w+)', part) for part in str(page).split("<figure")[1:]]
+
+
 def colours_of(*names, types=None):
     text = ";".join(names)
     places = [found.span() for found in re.finditer("[^;]+", text)]
@@ -23,7 +36,10 @@ def colours_of(*names, types=None):
 
 
 def notes(page):
-    return [re.sub("(<.*?>| )+", " ", note).strip() for note in re.findall('class="note">(.*?)</div>', str(page))]
+    return [
+        re.sub("(<.*?>| )+", " ", note).strip()
+        for note in re.findall('class="note">(.*?)</(?:div|figcaption)>', str(page))
+    ]
 
 
 def outline(page):
@@ -39,14 +55,15 @@ def test_a_box_has_its_entitys_colour_and_place():
     page = mner.render("a b", [entity(0, 1, "X"), entity(2, 3, "X", BOX)], picture())
     first, second, *_, drawn = re.findall(r"--colour:(#\w+)", str(page))
     assert first != second == drawn
-    assert "left:25.00%;top:25.00%;width:50.00%;height:75.00%" in str(page)
+    assert "left:25.000%;top:25.000%;width:50.000%;height:75.000%" in str(page)
     assert re.findall(r'src="(\w+):', str(page)) == ["data"]
 
 
 def test_markup_stays_text():
     box = {"xmin": 0, "ymin": 0, "xmax": 9, "ymax": 9}
-    shown = mner.render("<i>a</i> <i>", [entity(0, 8, "<i>X", box, box_cue="<i>")], picture())._repr_html_()
-    assert "<i>" not in shown and shown.count("&lt;i&gt;") == 7
+    found = [entity(0, 8, "<i>X", box, box_cue='"<i>', id="<i>"), pictured("<i>b", [sighting(BOX, cue="logo")])]
+    shown = mner.render("<i>a</i> <i>", found, picture())._repr_html_()
+    assert "<i>" not in shown and 'title="&lt;i&gt;a&lt;/i&gt; · &quot;&lt;i&gt;"' in shown
 
 
 def test_entities_of_another_text_are_refused():
@@ -58,8 +75,8 @@ def test_a_box_shows_its_cue_and_the_rest_are_said_to_be_missing():
     found = [entity(0, 4, "ORG", BOX, box_cue="logo", box_score=0.931, image_index=0), entity(8, 12, "LOC")]
     page = mner.render("Acme in Oslo", found, picture())
     assert re.findall('<mark class="(\\w+)"', outline(page)) == ["seen", "unseen"]
-    assert notes(page) == ["In the picture: Acme logo, 0.93", "Not found in the picture: Oslo"]
-    assert ">Acme · logo</span>" in str(page)
+    assert notes(page) == ["In the picture: 1 Acme logo, 0.93", "Not found in the picture: Oslo"]
+    assert ">1 Acme</span>" in str(page)
     assert notes(mner.render("Acme in Oslo", found)) == []
 
 
@@ -70,9 +87,8 @@ def test_a_page_with_nothing_to_show_says_so():
 def test_each_box_is_on_its_own_image_and_an_older_one_on_the_first():
     found = [entity(0, 1, "X", BOX, image_index=2), {"start": 2, "end": 3, "label": "X", "box": BOX, "box_score": 0.5}]
     page = mner.render("a b", found, [picture(), None, picture(size=(128, 96))])
-    boxes = [re.findall(r"left:(\d+).*?>(\w)</span>", figure) for figure in str(page).split("<figure")[1:]]
-    assert boxes == [[("25", "b")], [("12", "a")]]
-    assert notes(page) == ["In the pictures: a image 3 b 0.50, image 1"]
+    assert boxes_of(page) == [[("25", "b")], [("12", "a")]]
+    assert notes(page) == ["In the pictures: 1 a image 3 2 b 0.50, image 1", "Image 1: 2 b", "Image 3: 1 a"]
     with pytest.raises(ValueError, match="in image 3, and the post has 1"):
         mner.render("a b", found, picture())
 
@@ -82,10 +98,67 @@ def test_one_thing_has_one_colour_and_one_box():
     assert full == short == again != firm
     assert len(set(colours_of("Elon Musk", "Musk", "Kimbal Musk"))) == 3
     assert len(set(colours_of("Inès Okafor", "#InesOkafor", "@ines_okafor"))) == 1
-    found = [entity(0, 11, "P", BOX), entity(12, 23, "P")]
-    assert notes(mner.render("Inès Okafor #InesOkafor", found, picture())) == ["In the picture: Inès Okafor"]
     page = mner.render("Musk, Elon Musk", [entity(0, 4, "P", BOX), entity(6, 15, "P", BOX)], picture())
-    assert re.findall(">([^<]+)</span>", str(page)) == ["Elon Musk"]
+    assert re.findall('title="(.*?)"', str(page)) == ["Elon Musk"]
+
+
+@pytest.mark.parametrize("type_of_tag", ["P", "MISC"])
+def test_a_hashtag_is_seen_with_the_name_that_it_spells(type_of_tag):
+    page = mner.render("Inès Okafor #InesOkafor", [entity(0, 11, "P", BOX), entity(13, 23, type_of_tag)], picture())
+    assert notes(page) == ["In the picture: 1 Inès Okafor"]
+    assert re.findall('<mark class="(\\w+)"', outline(page)) == ["seen", "seen"]
+    assert len(set(re.findall(r"--colour:(#\w+)", str(page)))) == 1
+
+
+def test_a_post_with_no_text_shows_every_sighting_of_its_pictures_names():
+    found = [pictured("Oslo", [sighting(BOX), sighting({"xmin": 32, "ymin": 0, "xmax": 48, "ymax": 8})], id="no-03")]
+    for page in (mner.render(entities=found, image=picture()), mner.render([{"image": picture()}], [found])):
+        assert notes(page) == ["Only in the picture: 1 Oslo LOC, id: no-03, text, 0.90, 2 boxes"]
+        assert boxes_of(page) == [[("50", "Oslo"), ("25", "Oslo")]] and "<p " not in str(page)
+    assert notes(mner.render(image=picture())) == ["No entities were found."]
+    with pytest.raises(ValueError, match="needs start and end, or a word or a name"):
+        mner.render("a", [{"entity_group": "X"}])
+
+
+def test_a_box_that_the_caller_removed_is_not_drawn():
+    page = mner.render("Oslo", [entity(0, 4, "LOC", None, sightings=[sighting(BOX)])], picture())
+    assert boxes_of(page) == [[]] and notes(page) == ["Not found in the picture: Oslo"]
+
+
+def test_a_rows_spotted_names_join_its_entities():
+    seen = {"box": BOX, "box_cue": "logo", "box_score": 0.8}
+    spotted = [
+        seen | {"name": "Korvela Oy", "entity_group": "ORG", "id": "k1", "source": "text"},
+        {"name": "Zed", "box": BOX | {"xmin": 32}},  # as an older file has it
+    ]
+    page = mner.render("KV rocks", [entity(0, 2, "ORG", id="k1") | seen, *spotted], picture())
+    assert notes(page) == ["In the picture: 1 KV logo, 0.80", "Only in the picture: 2 Zed"]
+    assert boxes_of(page) == [[("25", "KV"), ("50", "Zed")]] and "<b>ORG, id: k1</b>" in outline(page)
+
+
+def test_a_clip_shows_a_few_frames_and_every_name_among_them(tmp_path):
+    frames = [Image.new("RGB", (64, 48), (20 * second, 0, 0)) for second in range(12)]
+    frames[0].save(clip := tmp_path / "x.gif", save_all=True, append_images=frames[1:], duration=1000)
+    often = pictured("Oslo", [sighting(BOX, second) for second in (1, 2, 3, 4, 5, 6, 7, 9, 10)])
+    page = mner.render("", [often, pictured("Bergen", [sighting(BOX, 11, score=0.5)])], clip)
+    assert notes(page)[:3] == [
+        "Only in the picture: 1 Oslo LOC, text, 0.90, at 0:01.0, 0:09.0 2 Bergen LOC, text, 0.50, at 0:11.0",
+        "Names were found in 10 frames, and 8 of those are shown.",
+        "At 0:01.0: 1 Oslo",
+    ]
+    assert notes(page)[-1] == "At 0:11.0: 2 Bergen"
+    reds = [Image.open(io.BytesIO(photo.jpeg)).getpixel((0, 0))[0] for photo in page.posts[0].photos]
+    assert reds == pytest.approx([20, 40, 60, 80, 100, 120, 140, 220], abs=3)
+    assert notes(mner.render("a", [], clip)) == ["No entities were found.", "At 0:00.0"]
+
+
+def test_a_tall_screenshot_stays_wide_enough_to_read(tmp_path):
+    stripes = Image.fromarray(numpy.tile(numpy.array([0, 0, 255, 255], numpy.uint8), (16_000, 160)))
+    page = mner.render(image=stripes)
+    shown = numpy.array(Image.open(io.BytesIO(page.posts[0].photos[0].jpeg)).convert("L"))
+    assert shown.shape == (16_000, 640) and shown[0, 0] < 20 and shown[0, 2] > 235
+    page.save(tmp_path / "x.png")
+    assert Image.open(tmp_path / "x.png").height > 12_000
 
 
 def test_many_things_have_colours_of_their_own_under_white_letters():

@@ -8,14 +8,17 @@ from itertools import islice
 from PIL import Image, ImageColor, ImageDraw
 
 from ..processing.entities import Box
-from .drawn_post import CaptionedBox, DrawnPost, Highlight, Photo
+from .box_labels import box_labels
+from .drawn_post import DrawnPost, Highlight, Note
+from .photos import Photo
 from .typesetting import Word, lines, words
 
 WIDTH, MARGIN, MAX_HEIGHT = 1200, 36, 20_000
 INNER = WIDTH - 2 * MARGIN
 HALF = (INNER - MARGIN) // 2
-TEXT_SIZE, NOTE_SIZE, CAPTION_SIZE = 30, 21, 21
+TEXT_SIZE, NOTE_SIZE, LABEL_SIZE = 30, 21, 18
 LINE_SPACING, PHOTO_HEIGHT = 1.9, 720
+LABEL_HEIGHT, LINE, EDGE = 24, 3, 8  # boxes are drawn around what they hold, so a photo has a free edge
 INK, RULE = "#111111", "#dddddd"
 TOO_TALL = f"the picture would be over {MAX_HEIGHT:,} pixels tall; draw fewer or shorter posts, or save it as .html"
 
@@ -29,7 +32,8 @@ def _tag(text: str, size: int, highlights: Sequence[Highlight]) -> Iterator[Word
 def _text_flow(post: DrawnPost) -> Iterator[Word]:
     for start, end, covering in post.stretches():
         if any(highlight.start == start for highlight in covering):
-            yield replace(next(words(" ", 2 * TEXT_SIZE // 3, covering)), text="\N{NO-BREAK SPACE}")
+            space = next(words(" ", 2 * TEXT_SIZE // 3, covering))
+            yield replace(space, text="\N{NO-BREAK SPACE}", attached=post.text.endswith(("#", "@"), 0, start))
         for word in words(post.text[start:end], TEXT_SIZE, covering):
             yield replace(word, attached=bool(covering))  # a name that fits on a line is not broken
         for depth in reversed(range(len(covering))):
@@ -37,15 +41,15 @@ def _text_flow(post: DrawnPost) -> Iterator[Word]:
                 yield from _tag(covering[depth].label, TEXT_SIZE, covering[: depth + 1])
 
 
-def _note_flow(post: DrawnPost) -> Iterator[Word]:
-    for heading, highlights in post.notes():
+def _note_flow(notes: Iterable[Note]) -> Iterator[Word]:
+    for heading, highlights in notes:
         yield from words(heading, NOTE_SIZE)
         for highlight in highlights:
             yield from words(" ", NOTE_SIZE)
-            first, *rest = words(" " + " ".join(highlight.name.split()), NOTE_SIZE, [highlight])
+            first, *rest = words(" " + highlight.name, NOTE_SIZE, [highlight])
             yield replace(first, text="\N{NO-BREAK SPACE}")
             yield from (replace(word, attached=True) for word in rest)
-            yield from _tag(highlight.evidence, NOTE_SIZE + 4, [highlight])
+            yield from _tag(highlight.label, NOTE_SIZE + 4, [highlight])
         yield from words("\n", NOTE_SIZE)
 
 
@@ -87,36 +91,47 @@ def _paragraph(flow: Iterable[Word], size: int, width: int) -> Image.Image:
     return image
 
 
-def _caption(image: Image.Image, captioned: CaptionedBox, box: Box, taken: list[Box]) -> Box:
-    """Above the box if there is room, else at the first free one of its other edges."""
-    row = next(lines(words(f" {captioned.caption} ", CAPTION_SIZE, bold=True), image.width))
-    width, height = sum(word.width for word in row), 1.5 * CAPTION_SIZE
-    left = max(0, min(box.xmin, image.width - width))
-    tops = [
-        top for top in (box.ymin - height, box.ymin, box.ymax, box.ymax - height) if 0 <= top <= image.height - height
-    ]
-    places = [Box(left, top, left + width, top + height) for top in tops or [0]]
-    place = next((each for each in places if not any(each.shared_area(other) for other in taken)), places[0])
-    draw = ImageDraw.Draw(image)
-    draw.rectangle(place, captioned.colour)
-    for word in row:
-        draw.text((left, place.ymin + 1.1 * CAPTION_SIZE), word.text, "white", word.font, anchor="ls")
-        left += word.width
-    return place
+def _label_words(text: str) -> list[Word]:
+    return next(lines(words(text, LABEL_SIZE, bold=True), WIDTH))
+
+
+def _label_width(text: str) -> float:
+    return sum(word.width for word in _label_words(text)) + 2 * LINE
+
+
+def _around(box: Box, reach: float) -> Box:
+    """As Pillow takes it, with its last pixels inside."""
+    return Box(box.xmin - reach, box.ymin - reach, box.xmax + reach - 1, box.ymax + reach - 1)
 
 
 def _boxed(photo: Photo, width: int) -> Image.Image:
-    scale = min(width / photo.size[0], PHOTO_HEIGHT / photo.size[1])
+    scale = min((width - 2 * EDGE) / photo.size[0], max(PHOTO_HEIGHT, photo.size[1]) / photo.size[1])
     size = (max(1, round(scale * photo.size[0])), max(1, round(scale * photo.size[1])))
-    image = Image.open(io.BytesIO(photo.jpeg)).resize(size, Image.Resampling.LANCZOS)
-    draw, taken = ImageDraw.Draw(image), list[Box]()
-    boxes = [captioned.box.scaled(*size) for captioned in photo.boxes]
-    for captioned, box in zip(photo.boxes, boxes, strict=True):
-        draw.rectangle((box.xmin - 1, box.ymin - 1, box.xmax + 1, box.ymax + 1), outline="white", width=6)
-        draw.rectangle(box, outline=captioned.colour, width=4)
-    for captioned, box in zip(photo.boxes, boxes, strict=True):
-        taken.append(_caption(image, captioned, box, taken))
+    image = Image.new("RGB", (size[0] + 2 * EDGE, size[1] + 2 * LABEL_HEIGHT), "white")
+    image.paste(Image.open(io.BytesIO(photo.jpeg)).resize(size, Image.Resampling.LANCZOS), (EDGE, LABEL_HEIGHT))
+
+    def moved(box: Box) -> Box:
+        return Box(*(round(side) + shift for side, shift in zip(box, (EDGE, LABEL_HEIGHT) * 2, strict=True)))
+
+    draw = ImageDraw.Draw(image)
+    outlines = [(moved(drawn.box.scaled(*size)), LINE * (drawn.ring + 1), drawn.thing) for drawn in photo.boxes]
+    for box, reach, _ in outlines:
+        draw.rectangle(_around(box, reach + 1), outline="white")
+    for box, reach, thing in outlines:
+        draw.rectangle(_around(box, reach), outline=thing.colour, width=LINE)
+    for label in box_labels(photo, size[0], LABEL_HEIGHT, _label_width):
+        place = moved(label.place)
+        draw.rectangle(_around(place, 0), label.colour)
+        left = place.xmin + LINE
+        for word in _label_words(label.text):
+            draw.text((left, place.ymin + LABEL_SIZE), word.text, "white", word.font, anchor="ls")
+            left += word.width
     return image
+
+
+def _figure(post: DrawnPost, photo: Photo, width: int) -> Image.Image:
+    caption = _paragraph(_note_flow(filter(None, [post.caption(photo)])), NOTE_SIZE, width)
+    return _stacked([caption, _boxed(photo, width)], width, 0)
 
 
 def _side_by_side(images: Sequence[Image.Image]) -> Image.Image:
@@ -146,15 +161,15 @@ def _rows(posts: Sequence[DrawnPost]) -> Iterator[Image.Image]:
             yield Image.new("RGB", (INNER, 2), RULE)
         beside = len(post.photos) == 1 and post.photos[0].size[0] < 1.2 * post.photos[0].size[1]
         width = HALF if beside else INNER
-        parts = (_paragraph(_text_flow(post), TEXT_SIZE, width), _paragraph(_note_flow(post), NOTE_SIZE, width))
-        text = _stacked(parts, width, MARGIN // 2)
+        notes = _paragraph(_note_flow(post.notes()), NOTE_SIZE, width)
+        text = _stacked([_paragraph(_text_flow(post), TEXT_SIZE, width), notes], width, MARGIN // 2)
         if beside:
-            yield _side_by_side([text, _boxed(post.photos[0], HALF)])
+            yield _side_by_side([text, _figure(post, post.photos[0], HALF)])
             continue
         yield text
         for first in range(0, len(post.photos), 2):
             pair = post.photos[first : first + 2]
-            yield _side_by_side([_boxed(photo, HALF if len(post.photos) > 1 else INNER) for photo in pair])
+            yield _side_by_side([_figure(post, photo, HALF if len(post.photos) > 1 else INNER) for photo in pair])
 
 
 def draw_posts(posts: Sequence[DrawnPost]) -> Image.Image:

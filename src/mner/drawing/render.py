@@ -36,11 +36,14 @@ class Page:
             path.write_text(str(self), encoding="utf-8")
 
 
-def render(posts: Any, entities: Sequence[Any], image: Any = None) -> Page:
-    """Takes what the pipeline took and what it gave: one post and its entities, or a list of each."""
+def render(posts: Any = None, entities: Sequence[Any] = (), image: Any = None) -> Page:
+    """Takes what the pipeline took and what it gave: one post and its entities, or a list of each.
+
+    A post with no text needs only `entities` and `image`. The `spotted` of a tagged row may follow its entities.
+    """
     if isinstance(posts, list | tuple):
         if image is not None or len(posts) != len(entities):
             raise ValueError("a list of posts takes one list of entities for each, and carries its images in the posts")
         return Page([drawn_post(as_post(post), found) for post, found in zip(posts, entities, strict=True)])
-    post = as_post(posts)
+    post = as_post("" if posts is None else posts)
     return Page([drawn_post(post if image is None else replace(post, image=image), entities)])
