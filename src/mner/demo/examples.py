@@ -7,6 +7,7 @@ from typing import NamedTuple
 from matplotlib.cbook import get_sample_data
 from PIL import Image, ImageDraw, ImageFont
 
+from ..drawing.screenshot import SAMPLE_POST, Screenshot
 from ..drawing.typesetting import BOLD
 
 
@@ -46,11 +47,14 @@ def _road_sign(places: dict[str, int]) -> Image.Image:
 
 
 def write_examples(folder: Path) -> list[Example]:
-    portrait, shop, sign = (str(folder / name) for name in ("portrait.jpg", "shop.png", "sign.png"))
+    names = ("screenshot.png", "portrait.jpg", "shop.png", "sign.png")
+    screenshot, portrait, shop, sign = (str(folder / name) for name in names)
+    Screenshot(SAMPLE_POST).image.save(screenshot)
     shutil.copy(str(get_sample_data("grace_hopper.jpg", asfileobj=False)), portrait)
     _shop("Blue Heron Bakery").save(shop)
     _road_sign({"Lisbon": 42, "Porto": 268}).save(sign)
     return [
+        Example("A screenshot", "", [screenshot]),
         Example("A portrait", "Grace Hopper joined the US Navy in 1943, after teaching at Vassar College", [portrait]),
         Example("A road sign", "Left Madrid at dawn, and Lisbon is finally on the signs", [sign]),
         Example("Two pictures", "Breakfast at Blue Heron Bakery, then the long drive from Faro to Porto", [shop, sign]),
