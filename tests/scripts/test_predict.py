@@ -321,16 +321,20 @@ def test_a_killed_job_resumes_with_no_row_lost_or_doubled(many, tmp_path, caplog
 @pytest.mark.slow
 def test_two_ray_workers_give_the_single_process_output(many, tmp_path, ray_folder):
     settings = {"RAY_TMPDIR": ray_folder, "RAY_worker_niceness": 0}  # else other tests starve the workers
-    asked = []
+    asked, many = [], [*many, "--watch", str(tmp_path / "brands.csv"), "--box_threshold", "0"]
+    picture().save(tmp_path / "a.png")
+    (tmp_path / "brands.csv").write_text("name,type,examples\nOslo,LOC,\nAcme,ORG,a.png\n")
     with serving(lambda _, path, __: asked.append(path) or (404, {}, b"")) as address:
         with (tmp_path / "many.jsonl").open("a") as file:
-            file.write(json.dumps({"text": POST, "image": f"{address}/a.png"}))
+            file.write(json.dumps({"text": POST, "image": f"{address}/a.png"}) + '\n{"image": "a.png"}')
         on_ray = ["--output", tmp_path / "ray.jsonl", "--ray", "--workers", 2]
         done = python(*MNER, *many, "--fetch_urls", *on_ray, status=1, **settings)
         assert main([*many, "--fetch_urls", "--output", str(tmp_path / "one.jsonl")]) == 1
     assert "is not a public address" in done.stderr and not asked
     one = read(tmp_path / "one.jsonl")
-    assert read(tmp_path / "ray.jsonl") == [row | {"entities": about(row["entities"], 1e-6)} for row in one]
+    assert (one[1]["entities"][1]["id"], one[-1]["image_sizes"]) == ("Oslo", [[64, 48]]) and one[-1]["spotted"]
+    close = [row | {key: about(row[key], 1e-6) for key in ("entities", "spotted")} for row in one]
+    assert read(tmp_path / "ray.jsonl") == close
     logs = {path.name for path in (ray_folder / "ray" / "session_latest" / "logs").iterdir()}
     assert "raylet.out" in logs and "dashboard.log" not in logs
 

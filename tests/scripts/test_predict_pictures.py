@@ -95,7 +95,12 @@ def test_a_table_of_pictures(predict, table):
 
 @pytest.mark.parametrize(
     ("column", "cell"),
-    [("caption", "lol"), ("Post Body", "wow"), ("Inhalt", "Bo besucht Oslo"), ("正文", "我们今天去北京")],
+    [
+        ("caption", "lol"),
+        ("Post Body", "wow"),
+        ("Inhalt", "Bo besucht Oslo 2026 https://t.test/20260304"),
+        ("正文", "我们今天去北京"),
+    ],
 )
 def test_a_text_under_another_heading_is_not_overlooked(predict, capsys, column, cell):
     Path("in.csv").write_text(f"photo,{column}\na.png,\na.png,{cell}\n", encoding="utf-8")

@@ -1,5 +1,6 @@
 """Turns the records of a file into a row a post, whatever shape a platform's export gives them."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from .table_files import Records
 from .tables.cells import ABSENT, Record, cell, find_column, listed_columns, nested_names, plain
 from .text_files import MissingColumn
 
+logger = logging.getLogger(__name__)
 TEXT_HEADINGS = regex.compile(r"text|caption|content|body|message|tweet|post|title|headline|comment|description")
 WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|(?<!\S)[\p{P}]*\p{L}[\p{L}\p{M}\p{P}]*(?!\S)")
 PROSE_WORDS, LOOKED_AT = 3, 500  # the fewest words of a sentence, within so many characters
@@ -70,15 +72,14 @@ def _is_empty(text: Any) -> bool:
 
 
 def _may_be_text(column: str, value: Any) -> bool:
-    """By its heading, or by having several words and few digits, as a date or an author's name has not."""
+    """By its heading, or by having several words, and more words than numbers, as a name or a date has not."""
     if isinstance(value, list):
         return any(_may_be_text(column, item) for item in value)
     if not isinstance(value, str) or is_empty_cell(value):
         return False
     start, heading = value[:LOOKED_AT], regex.split(r"[\W_]+", plain(column).strip("_"))[-1].removesuffix("s")
-    words = WORD.findall(start)
-    is_prose = len(words) >= PROSE_WORDS and len("".join(words)) > 3 * sum(map(str.isdigit, start))
-    return is_prose or bool(TEXT_HEADINGS.fullmatch(heading))
+    words, numbers = len(WORD.findall(start)), sum(token[0].isdigit() for token in start.split())
+    return words >= max(PROSE_WORDS, numbers + 1) or bool(TEXT_HEADINGS.fullmatch(heading))
 
 
 class PostRows:
@@ -133,6 +134,7 @@ class PostRows:
             if stray := self.stray_text(row):
                 cause = f"{self.file.path}: {lack}, and {stray!r} may hold the text ({place})"
                 raise ValueError(f"{cause}; {advice}, or add --no_text to read only the pictures")
+        logger.warning(f"{self.file.path}: {lack}, so only the pictures are read")
 
     def _source_of(self, record: Record) -> str:
         """The first text column that has a text in this record, or else the first that it has at all."""

@@ -36,8 +36,8 @@ def labelling_config(types: Sequence[str], with_images: bool) -> str:
         add_labels("RectangleLabels", "box", "image")
         ElementTree.SubElement(view, "Image", name="image", valueList="$images")
         for_a_box = {"toName": "image", "perRegion": "true"}
-        editing = {"editable": "true", "maxSubmissions": "1", "rows": "1", "placeholder": NAME_HINT}
-        ElementTree.SubElement(view, "TextArea", {"name": NAME_TAG} | for_a_box | editing)
+        editing = {"editable": "true", "maxSubmissions": "1", "displayMode": "region-list", "placeholder": NAME_HINT}
+        ElementTree.SubElement(view, "TextArea", {"name": NAME_TAG} | for_a_box | editing, rows="1")
         cues = ElementTree.SubElement(view, "Choices", {"name": CUE_TAG} | for_a_box | {"showInline": "true"})
         for cue in CUES:
             ElementTree.SubElement(cues, "Choice", value=cue)
