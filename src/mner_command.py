@@ -1,6 +1,7 @@
 """The `mner` command. It lies outside the package, whose import takes seconds, so that `--help` answers at once."""
 
 import argparse
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -21,6 +22,22 @@ COMMANDS = {
 }
 
 
+def _import_package() -> None:
+    """Most of a short run is this import, so it is spared what it does not need."""
+    if "mner" in sys.modules:
+        return
+    gc.disable()  # it makes a million objects that last until exit
+    # transformers would import SciPy, where it is installed, for losses that no command uses.
+    hidden = sys.modules.setdefault("scipy", None) is None  # type: ignore[arg-type]
+    try:
+        importlib.import_module("mner")
+    finally:
+        if hidden:
+            del sys.modules["scipy"]
+        gc.freeze()
+        gc.enable()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exits with 0 when all went well, 1 when some rows or checks failed, and 2 when the command could not run."""
     listing = "\n".join(f"  {name:9}{summary}" for name, summary in COMMANDS.items())
@@ -31,6 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("command", choices=COMMANDS, metavar="command", help="`mner COMMAND --help` lists its flags")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     name = parser.parse_args(arguments[:1]).command
+    _import_package()
     command = importlib.import_module(f"mner.scripts.{name}")
     flags = argparse.ArgumentParser(f"mner {name}", description=command.__doc__, allow_abbrev=False)
     messages = importlib.import_module("mner.scripts.messages")
