@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from ...hub.storage import atomic, cache_folder, digest, weights_digest
 
 logger = logging.getLogger(__name__)
-GRAPH_VERSION = 3  # raise it when a change of the code changes what a graph computes
+GRAPH_VERSION = 4  # raise it when a change of the code changes what a graph computes
 DAMAGED = (Fail, InvalidArgument, InvalidGraph, InvalidProtobuf)
 
 
