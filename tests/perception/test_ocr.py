@@ -96,6 +96,19 @@ def test_a_long_line_is_read_in_pieces_that_lose_no_letter(monkeypatch):
     assert texts(page({40: LINES[1]})) == LINES[1].split()
 
 
+def test_a_line_that_reads_upward_is_whole_though_the_detector_breaks_it(monkeypatch):
+    text_map = Networks.text_map
+
+    def broken(*given):
+        chances = text_map(*given)
+        top = chances.max(axis=1).round().argmax()
+        chances[top + 30 : top + 36] = 0
+        return chances
+
+    monkeypatch.setattr(Networks, "text_map", broken)
+    assert texts(page({40: "QUAYSIDE"}).rotate(90, expand=True)) == ["QUAYSIDE"]
+
+
 def test_a_faint_mark_counts_only_if_it_reads_as_text(monkeypatch):
     text_map = Networks.text_map
     monkeypatch.setattr(Networks, "text_map", lambda *given: text_map(*given) / 20)

@@ -22,6 +22,7 @@ CLEAR, CLEAR_MEAN, GROWTH = 0.3, 0.5, 1.5
 FAINT, FAINT_GROWTH = 0.001, 0.8
 MIN_FAINT_AREA, MIN_FAINT_WEIGHT, MAX_FAINT = 36, 200, 4
 LEVEL_SLOPE = 0.15  # a line that climbs less than this share of its height is level
+MIN_SHARED_WIDTH = 0.6  # of two pieces of one column
 WORD_RATIO = 1.5  # a word is at least this many times longer than high
 
 
@@ -58,7 +59,8 @@ class Strip(NamedTuple):
         """Large letters are cut at a multiple of `size` and then reduced, since a transform does not smooth."""
         factor = max(1, round(self.height / size[1]))
         corners = [value for corner in ((0, 0), (0, 1), (1, 1), (1, 0)) for value in self.point(*corner)]
-        outside = image.getpixel((min(max(corners[0], 0), image.width - 1), min(max(corners[1], 0), image.height - 1)))
+        x, y = (min(max(round(place), 0), side - 1) for place, side in zip(corners[:2], image.size, strict=True))
+        outside = image.getpixel((x, y))
         large = (size[0] * factor, size[1] * factor)
         resample = Image.Resampling.BICUBIC if factor == 1 else Image.Resampling.BILINEAR
         return image.transform(large, Image.Transform.QUAD, corners, resample, fillcolor=outside).reduce(factor)
@@ -114,6 +116,23 @@ def _grown(core: Strip, share: float) -> Strip:
     return Strip(core.x, core.y, length, height, 90 * round(angle / 90) if is_level else angle)
 
 
+def _is_piece_of(piece: Box, column: Box) -> bool:
+    shared = min(piece.xmax, column.xmax) - max(piece.xmin, column.xmin)
+    return piece.shared_area(column) > 0 and shared > MIN_SHARED_WIDTH * max(piece.width, column.width)
+
+
+def _with_columns_joined(strips: list[Strip]) -> list[Strip]:
+    """The detector breaks a line that runs up or down where a turned letter looks like an upright one, as N does."""
+    boxes = {strip: strip.box() for strip in strips if strip.angle == 90 or not strip.could_be_a_word}
+    lines = [strip for strip in strips if strip not in boxes]
+    for strip in list(boxes):
+        while strip in boxes and len(pieces := [own for own in boxes if _is_piece_of(boxes[own], boxes[strip])]) > 1:
+            box = Box.around(*map(boxes.pop, pieces))
+            strip = Strip(box.xmin + box.width / 2, box.ymin + box.height / 2, box.height, box.width, 90)
+            boxes[strip] = box
+    return [*lines, *boxes]
+
+
 def _look(networks: Networks, image: Image.Image, scale: float) -> Strips:
     width, height = (STRIDE * max(1, round(side * scale / STRIDE)) for side in image.size)
     chances = _text_map(networks, image.resize((width, height), Image.Resampling.BICUBIC))
@@ -125,7 +144,7 @@ def _look(networks: Networks, image: Image.Image, scale: float) -> Strips:
         if (own > 2 * CLEAR).sum() < MIN_FAINT_AREA
     }
     faint = [strip for strip in weights if weights[strip] >= MIN_FAINT_WEIGHT and strip.could_be_a_word]
-    return Strips(clear, sorted(faint, key=weights.__getitem__, reverse=True)[:MAX_FAINT])
+    return Strips(_with_columns_joined(clear), sorted(faint, key=weights.__getitem__, reverse=True)[:MAX_FAINT])
 
 
 def find_strips(networks: Networks, image: Image.Image) -> Strips:
