@@ -63,7 +63,7 @@ def _initial(word: str) -> str:
 
 
 @lru_cache(maxsize=2**14)
-def _acronyms(full: str) -> frozenset[str]:
+def acronyms(full: str) -> frozenset[str]:
     """The initials of all its words, and of those that have a capital."""
     words = _written_words(full)
     choices = (words, [word for word in words if not word.islower()])
@@ -73,7 +73,7 @@ def _acronyms(full: str) -> frozenset[str]:
 def is_acronym_of(short: str, full: str) -> bool:
     """`BoE` for `Bank of England`. It takes capitals, so `it` is not `Ink Trade`."""
     key = name_key(short)
-    return key in _acronyms(full) and key != name_key(full) and sum(map(str.isupper, short)) > 1
+    return key in acronyms(full) and key != name_key(full) and sum(map(str.isupper, short)) > 1
 
 
 def _leaves_out_words(words: Sequence[str], full: Sequence[str]) -> bool:
@@ -107,7 +107,7 @@ class FullNames:
             self.add(name)
 
     def add(self, name: str) -> None:
-        for part in {*name_words(name), *map(_initial, name_words(name)), *_acronyms(name)}:
+        for part in {*name_words(name), *map(_initial, name_words(name)), *acronyms(name)}:
             self._holders.setdefault(part, []).append(name)
 
     def candidates(self, short: str) -> list[str]:

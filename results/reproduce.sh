@@ -39,6 +39,12 @@ score_builtin() {
     done
 }
 
+fit_catalogue() { python -m mner.scripts.fit_catalogue --data_dir "$DATA"; }
+score_catalogue() {
+    score base linking catalogue/linking-test
+    score base posts catalogue/posts-test --no_images --listed
+}
+
 score_languages() {
     for corpus in ${CORPORA:-twitter2017 posts conll2002_es conll2002_nl uner_pt uner_zh weibo_zh stockmark_ja klp_ko aqmar_ar}; do
         score multilingual "$corpus" "languages/$corpus" --no_images

@@ -17,6 +17,7 @@ from ..data.retyping import retype
 from ..data.row_images import has_image
 from ..evaluation.attention_map import draw_attention_map, mean_type_attention
 from ..evaluation.candidate_recall import candidate_recall
+from ..evaluation.catalogue_scoring import score_linking, score_listed_names
 from ..evaluation.error_page import write_error_page
 from ..evaluation.grounder_scoring import RECALL_AT, phrase_rows, score_phrases
 from ..evaluation.hardware import hardware, rounded, write_result
@@ -98,6 +99,8 @@ def _score_reader(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[str,
                 write_json_lines(draft, errors)
     if args.watch:
         scores["watch"] = score_watch_list(ner, rows)
+    if args.listed:
+        scores["listed"] = score_listed_names(ner, once_a_post(rows))
     if args.candidates:
         scores["candidates"] = candidate_recall(ner.engine, rows)
     return scores | {"seen_posts_left_out": seen} | _facts(ner)
@@ -121,7 +124,7 @@ def _score_corpus(args: Namespace) -> dict[str, Any]:
 
 
 def run(parser: ArgumentParser, arguments: list[str]) -> None:
-    parser.add_argument("--corpus", choices=[*BUILDERS, "zero_shot"], metavar="NAME", default="own")
+    parser.add_argument("--corpus", choices=[*BUILDERS, "zero_shot", "linking"], metavar="NAME", default="own")
     add_data_flags(parser)
     parser.add_argument("--split", default="test", help="train, dev or test")
     parser.add_argument("--max_posts", type=positive, help="score a part of the split")
@@ -135,6 +138,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--shuffle_images", action="store_true", help="deal the images out at random, as a control")
     parser.add_argument("--other_names", action="store_true", help="give each image a text that names something else")
     parser.add_argument("--watch", action="store_true", help="also score `spot`, with all the corpus's names listed")
+    parser.add_argument("--listed", action="store_true", help="also score a catalogue of all the names in the texts")
     parser.add_argument("--candidates", action="store_true", help="count the gold boxes that some candidate fits")
     parser.add_argument("--novelty", action="store_true", help="score apart the names that the train split lacks")
     parser.add_argument("--keep_seen_posts", action="store_true", help="also score posts that the model trained on")
@@ -150,6 +154,9 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     if args.corpus == "zero_shot":
         ner = _pipeline(args, has_images=False)
         scores = score_zero_shot(ner, args.data_dir) | _facts(ner)
+    elif args.corpus == "linking":
+        ner = _pipeline(args, has_images=False)
+        scores = score_linking(ner, args.data_dir, args.split) | _facts(ner)
     else:
         scores = _score_corpus(args)
     result = {"model": public(args.model), "backend": args.backend, "corpus": args.corpus, "split": args.split}

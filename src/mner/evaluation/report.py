@@ -23,6 +23,7 @@ def format_report(result: dict[str, Any]) -> str:
         ("by_novelty", "in train"),
         ("grounded", "with boxes"),
         ("watch", "spotted"),
+        ("listed", "listed names"),
         ("candidates", "candidates"),
     ):
         if key in result:

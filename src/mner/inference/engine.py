@@ -4,7 +4,7 @@ Several threads may call it at once.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import torch
 
@@ -19,40 +19,19 @@ from ..perception.encoders import Encoders
 from ..perception.perceiver import Perceiver, Shown
 from ..processing.call_options import CallOptions, check_takes_labels
 from ..processing.catalogues import Catalogue
-from ..processing.decoding import Span
 from ..processing.entities import Entity, best_first
 from ..processing.entries import Entry
 from ..processing.labels import Label, as_labels
 from ..processing.media.post_pictures import NO_GROUNDER, OnImageError, Pictures, pictures_of
 from ..processing.posts import Post
 from ..processing.preprocessor import Preprocessor
-from ..processing.results import entities_of
+from .resolving import Resolving
 from .span_finder import SpanFinder
+from .tagged import Tagged
 
 OtherReader = Callable[[Post, bool], SpanFinder | None]  # for a post, with or without labels; None is the model's own
 Seen = dict[int, Shown]  # a post's pictures, by their place in it
 Look = tuple[int, Seen]  # a post's number, with all its still pictures or with one frame
-
-
-@dataclass
-class Tagged:
-    """One post on its way through the engine."""
-
-    post: Post
-    types: Sequence[Label] = ()  # those that it was asked for
-    entities: list[Entity] = field(default_factory=list)
-    doubtful: list[Entity] = field(default_factory=list)  # below the threshold, until the picture confirms them
-    pictured: dict[str, Entity] = field(default_factory=dict)  # the names that only its pictures hold
-
-    @property
-    def found(self) -> list[Entity]:
-        return [*self.entities, *sorted(self.pictured.values(), key=lambda one: -one.score)]
-
-    @classmethod
-    def of(cls, post: Post, types: Sequence[Label], spans: Sequence[Span], threshold: float) -> "Tagged":
-        found = entities_of(post, [span for span in spans if span.score > threshold], types)
-        doubtful = [span for span in spans if span.score <= threshold]
-        return cls(post, types, found, entities_of(post, doubtful, types) if doubtful else [])
 
 
 def _in_order(*entities: Entity) -> list[Entity]:
@@ -65,6 +44,7 @@ class Engine:
     ) -> None:
         self.model, self.processor, self.encoders, self.other_reader = model, processor, encoders, other_reader
         self.reader = SpanFinder(model, processor, encoders.text)
+        self.resolve = Resolving(self.read, self.reader, other_reader)
         self.perceiver: Perceiver | None = None
         if model.grounder is not None:
             self.perceiver = perceiver = Perceiver(model.grounder, processor.grounder_tokenizer, encoders, model.linker)
@@ -216,12 +196,14 @@ class Engine:
     def tag(self, posts: Sequence[Post], options: CallOptions, on_error: OnImageError) -> list[Tagged]:
         config, pictures = self.model.config, self.pictures(posts, on_error)
         if not config.fusion:
-            self.place(tagged := self.read(posts, options), pictures, options.box_threshold, options.catalogue)
+            tagged = self.resolve(self.read(posts, options), options)
+            self.place(tagged, pictures, options.box_threshold, options.catalogue)
             return tagged
         tagged, unread, prompts = list(map(Tagged, posts)), dict(enumerate(posts)), self.processor.visual_prompts
 
         def read(numbers: list[int], regions: dict[int, Regions] | None = None) -> None:
-            for number, one in zip(numbers, self.read(list(map(unread.pop, numbers)), options, regions), strict=True):
+            found = self.resolve(self.read(list(map(unread.pop, numbers)), options, regions), options)
+            for number, one in zip(numbers, found, strict=True):
                 tagged[number] = one
 
         for looks in self.perceive(pictures):  # a text is read with its first picture, and no frame is kept

@@ -127,8 +127,9 @@ class MnerPipeline(PortablePipeline):
 
     def is_ready(self, posts: Iterable[Any], **options: Any) -> bool:
         """Whether these posts can be read without first loading another model."""
-        has_labels = self.options(**options).labels is not None
-        names = {self._other_name(post, has_labels or post.labels is not None) for post in map(as_post, posts)}
+        chosen, given = self.options(**options), list(map(as_post, posts))
+        names = {self._other_name(post, chosen.labels is not None or post.labels is not None) for post in given}
+        names |= {self._other_name(post, False) for post in given if chosen.catalogue}
         return names <= {None, *self._readers}
 
     def save_pretrained(self, save_directory: str | Path, **kwargs: Any) -> None:

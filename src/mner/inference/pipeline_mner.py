@@ -137,17 +137,19 @@ class PortablePipeline(Pipeline):
         return one
 
     def link(self, text: str, entities: Iterable[Mapping[str, Any]], image: Any = None, **options: Any) -> Found:
-        """Boxes for entities that any tagger found: copies of the same dicts, with the box keys.
+        """Boxes and ids for entities that any tagger found: copies of the same dicts, with the box keys and `id`.
 
         Args:
             text: the post.
-            entities: each with `start`, `end`, and its type as `entity_group`, `label` or `type`.
+            entities: each with `start`, `end`, and a type as `entity_group`, `label` or `type` (optional with a catalogue).
             image: the post's image, or a list of its images.
-            options: `box_threshold`, `offsets` and `on_image_error` apply.
+            options: `catalogue`, `box_threshold`, `offsets` and `on_image_error` apply.
         """
         chosen, text, given = self.options(**options), as_post(text).text, list(entities)
         types = chosen.labels or self.processor.types_of(self.model.config)
-        found = self._place(Tagged(Post(text, image), types, checked_entities(text, given, chosen.offsets)), chosen)
+        checked = checked_entities(text, given, chosen.offsets, needs_type=chosen.catalogue is None)
+        [found] = self.engine.resolve([Tagged(Post(text, image), types, checked)], chosen, are_given=True)
+        self._place(found, chosen)
         ids = [{} if chosen.catalogue is None else {"id": one.entry and one.entry.id} for one in found.entities]
         return [
             {"source": "text", "id": None, **own} | box_keys(one.sightings) | listed

@@ -42,7 +42,7 @@ class MnerProcessor(Preprocessor):
         if decoder.rows:
             decoder.add(range(len(decoder.rows)), outputs["span_scores"].cpu(), min(lowest))
         found = zip(decoder.posts, decoder.spans(chosen.nested, chosen.handles, chosen.retweets), strict=True)
-        tagged = [Tagged.of(post, types, spans, chosen.threshold) for post, spans in found]
+        tagged = engine.resolve([Tagged.of(post, types, spans, chosen.threshold) for post, spans in found], chosen)
         maps = zip(*(level.split(1) for level in outputs.image_maps or ()), strict=True)
         mapped = [(number, {at: replace(one, maps=next(maps)) for at, one in own.items()}) for number, own in pictures]
         engine.place(tagged, mapped, chosen.box_threshold)

@@ -1,10 +1,12 @@
 """Reads posts: windows in batches of like length, their scores, and the spans."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
+from ..catalogue.vocabulary import Vocabulary
 from ..modeling.grounders.grounder_base import Regions, region_inputs
 from ..modeling.modeling_mner import MnerModel
 from ..perception.encoders import torch_encoders
@@ -25,6 +27,10 @@ class SpanFinder:
         score: Callable[[dict[str, Tensor], float], Tensor] | None = None,
     ) -> None:
         self.model, self.processor, self.score = model, processor, score or torch_encoders(model, model.dtype).text
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.processor.tokenizer)
 
     @torch.inference_mode()
     def __call__(
