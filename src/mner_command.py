@@ -1,11 +1,14 @@
 """The `mner` command. It lies outside the package, whose import takes seconds, so that `--help` answers at once."""
 
 import argparse
+import atexit
 import gc
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import NoReturn
 
 COMMANDS = {
     "example": "tag a sample post and its photo",
@@ -63,3 +66,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(f"mner {name}: interrupted", file=sys.stderr)
         return 130
+
+
+def console() -> NoReturn:
+    """The installed command. Once every library has cleaned up, it skips the slow unloading of their modules."""
+    status: list[int] = []
+
+    @atexit.register  # registered first, it runs last
+    def leave() -> None:
+        if status:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status[0])
+
+    status.append(main())
+    sys.exit(status[0])

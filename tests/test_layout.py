@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -17,6 +19,20 @@ def test_tests_and_their_processes_run_the_working_tree(tmp_path):
 def test_help_imports_no_heavy_library():
     script = "import sys, mner_command\ntry: mner_command.main(['--help'])\nfinally: assert 'torch' not in sys.modules"
     assert "predict" in python("-c", script).stdout
+
+
+def test_one_text_imports_no_library_for_tables_charts_or_training(checkpoint):
+    script = "import gc, sys, mner_command; mner_command.main(sys.argv[1:]); print(gc.isenabled(), *sys.modules)"
+    printed = set(python("-c", script, "predict", "Bo visits Oslo", "--model", str(checkpoint)).stdout.split())
+    assert {'"Oslo",', "True"} <= printed
+    assert not printed & {"datasets", "matplotlib", "onnxruntime", "openpyxl", "peft", "pyarrow", "scipy", "timm"}
+
+
+def test_the_command_keeps_its_status_its_output_and_the_clean_up_of_libraries():
+    work = "lambda: [atexit.register(print, 'cleaned'), print('said'), 3][2]"
+    script = f"import atexit, mner_command; mner_command.main = {work}; mner_command.console()"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()) == (3, ["said", "cleaned"])
 
 
 def test_the_wheel_lists_every_package():

@@ -43,7 +43,7 @@ def test_a_watch_list_fetches_decodes_and_reads_each_image_once(checkpoint, tmp_
     calls, counts, data = [], Counter(), BytesIO()
     picture().save(data, "PNG")
     ner, load = counted(load_pipeline(checkpoint), calls), pixels.load_image
-    monkeypatch.setattr("mner.scripts.predict.load_pipeline", lambda *_, **__: ner)
+    monkeypatch.setattr("mner.scripts.predict_file.load_pipeline", lambda *_, **__: ner)
     ner.defaults["catalogue"] = tmp_path / "watch.txt"
     monkeypatch.setattr(pixels, "load_image", lambda *given: counts.update(["decoded"]) or load(*given))
     (tmp_path / "watch.txt").write_text("Acme\nBolt\n")

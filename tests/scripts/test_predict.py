@@ -13,7 +13,7 @@ from transformers import AutoConfig
 from mner import MnerPipeline
 from mner.jobs import row_tagging
 from mner.processing.media import downloads
-from mner.scripts import predict as command
+from mner.scripts import predict_file as command
 from mner_command import main
 from support import tiny
 from support.batches import about, names

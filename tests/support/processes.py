@@ -10,7 +10,7 @@ import sys
 for absent in ("mner", "datasets", "evaluate", "peft", "timm", "matplotlib", "onnxruntime", "rapidocr"):
     sys.modules[absent] = None
 """
-MNER = ("-c", "import sys; from mner_command import main; sys.exit(main())")
+MNER = ("-c", "from mner_command import console; console()")
 
 
 def python(*arguments, cwd=None, status=0, **environment):

@@ -11,7 +11,7 @@ from ..hub.storage import atomic, cache_folder
 from .timing import interleave
 
 TEXT = "Grace Hopper joined the US Navy in 1943"
-COMMAND = "import sys, mner_command; sys.exit(mner_command.main())"
+COMMAND = "import sys, mner_command as own; sys.exit(getattr(own, 'console', own.main)())"  # each version's entry point
 
 
 def _output(*command: Any, **settings: Any) -> str:

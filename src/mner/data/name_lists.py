@@ -10,8 +10,9 @@ from ..processing.catalogues import Catalogue
 from ..processing.entries import NAME_KEYS, by_plain_keys, items_of
 from ..processing.media.downloads import PublicUrl
 from ..processing.media.images import is_data_uri, is_url
+from .formats import FORMATS
 from .result_files import without_apostrophe
-from .table_files import FORMATS, TableFile, read_table
+from .table_files import TableFile, read_table
 from .text_files import read_lines
 
 SEPARATOR = re.compile(r"[;\t|]|(?<!\d),|,(?!\d)")

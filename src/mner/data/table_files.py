@@ -12,14 +12,13 @@ from typing import Any
 import pyarrow.parquet
 
 from ..processing.posts import is_empty_cell
+from .formats import FORMATS, TEXT_FORMATS
 from .tables.cells import Record, find_column, nested_names, no_such_column, plain
 from .tables.delimited import DELIMITERS, delimited_rows, is_table
 from .tables.headers import HEADER_WITHIN_ROWS, find_header
 from .tables.sheets import SheetRows, Uncomputed, choose_sheet, sheet_rows
 from .text_files import marked_encoding, read_json_lines, read_json_records, read_lines
 
-TEXT_FORMATS = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".txt": "text"}
-FORMATS = TEXT_FORMATS | {".parquet": "parquet", ".xlsx": "xlsx"}
 PARQUET_BATCH_ROWS = 256
 Records = Iterator[tuple[str, Record]]
 
