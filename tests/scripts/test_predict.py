@@ -176,6 +176,7 @@ def test_a_watch_list_adds_what_is_spotted(predict, tmp_path, monkeypatch, capsy
 
     linked = tiny.pipeline(grounder_kind="owlvit", linker=True, box_threshold=0)
     monkeypatch.setattr(command, "load_pipeline", load)
+    monkeypatch.setattr("mner.scripts.predict.load_pipeline", load)
     picture().save("a.png")
     (tmp_path / "brands.txt").write_text("\ufeffAcme\r\n\r\n Oslo \r\nAcme")
     (tmp_path / "in.csv").write_text("text,image\n,a.png\n,\n,absent.png\nBo,\n")
