@@ -122,6 +122,16 @@ def test_texts_and_photos_are_answered_while_slow_work_runs(ner, kind):
     assert slow.result().status_code == 200
 
 
+def test_a_text_does_not_wait_for_the_model_that_reads_descriptions(ner, monkeypatch):
+    loading = Held(ner)
+    monkeypatch.setattr("mner.jobs.row_tagging.sentence_encoder", lambda: loading.tag([], ner.options(), None))
+    with running(ner) as client, ThreadPoolExecutor(1) as pool, loading:
+        described = pool.submit(ask, client, "", catalogue=[{"name": "Acme", "description": "a maker of anvils"}])
+        until(lambda: loading.calls)
+        assert len(ask(client, TEXT).json()) == 2 and not described.done()
+    assert described.result().status_code == 200
+
+
 def test_a_large_catalogue_is_encoded_once(ner):
     held = Held(ner, lambda _: False)
     with running(held) as client:

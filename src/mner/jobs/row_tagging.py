@@ -6,6 +6,7 @@ from typing import Any
 
 from PIL import Image
 
+from ..catalogue.descriptions import sentence_encoder
 from ..data.post_files import file_version
 from ..data.tables.image_cells import images_in, why_missing
 from ..hub.storage import digest
@@ -64,6 +65,8 @@ def make_task(text: Any, image_cells: list[Any], access: ImageAccess) -> Task:
 
 def try_out(ner: PortablePipeline, options: CallOptions, with_picture: bool = True) -> None:
     """Tags a sound post, which raises for a fault of the model or of the catalogue, and encodes the catalogue."""
+    if any(entry.description for entry in options.catalogue or ()):
+        sentence_encoder()
     picture = Image.linear_gradient("L") if with_picture and ner.model.grounder is not None else None
     ner.tag([Post("A first post, so that no other pays for it", picture)], options, raise_for_post)
 

@@ -45,6 +45,7 @@ class Service:
         self.ner, self.settings, self.catalogues = ner, settings, Catalogues()
         self.light, self.heavy, self.slow = (Lane(size, on_batch) for size in (TURN_WEIGHT, HEAVY_CAPACITY, 0))
         self.encoded = WeakKeyDictionary[Catalogue, bool]()  # true if for pictures too
+        self.reads_descriptions = False  # that takes a model of its own
 
     async def _run(self, lane: Lane, job: Job, place: str = "") -> list[Any]:
         try:
@@ -59,12 +60,19 @@ class Service:
 
     async def _encode(self, catalogue: Catalogue, for_pictures: bool) -> None:
         """Before its request joins a lane of quicker work. A few names are no more work than a few labels."""
+
+        def encode(_: object) -> list[None]:
+            try_out(self.ner, self.ner.options(catalogue=catalogue), for_pictures)
+            return [None]
+
         is_large = sum(len(entry.spellings) for entry in catalogue) > TURN_WEIGHT
-        is_encoded = self.encoded.get(catalogue) in (True, for_pictures)
-        if not is_encoded and (is_large or any(entry.examples for entry in catalogue)):
-            job = Job(lambda _: [try_out(self.ner, self.ner.options(catalogue=catalogue), for_pictures)], [catalogue])
-            await self._run(self.slow if is_large else self.heavy, job)
+        is_described = any(entry.description for entry in catalogue)
+        if is_large and self.encoded.get(catalogue) not in (True, for_pictures):
+            await self._run(self.slow, Job(encode, [catalogue]))
             self.encoded[catalogue] = for_pictures or self.encoded.get(catalogue, False)
+        elif is_described and not self.reads_descriptions:
+            await self._run(self.heavy, Job(encode, [catalogue]))
+        self.reads_descriptions |= is_described
 
     async def _take(
         self, parameters: Parameters | None, posts: Sequence[Sequence[str | bytes]]
