@@ -166,7 +166,8 @@ def test_predictions_go_round_the_loop_and_train_a_model_that_gives_boxes(checkp
         json.dumps([task | {"annotations": task["predictions"]} for task in tasks])
     )
     expected = [
-        (e["word"], e["entity_group"], [[*e["box"].values()]] if e["box"] else []) for e in ner(texts[0], "a.jpg")
+        (e["word"], e["entity_group"], [[*one["box"].values()] for one in e["sightings"]])
+        for e in ner(texts[0], "a.jpg")
     ]
     assert labelled("exported")[0] == expected and expected[0][2]
     rows = load_corpus("own", "exported").rows("train")

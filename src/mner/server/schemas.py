@@ -114,7 +114,7 @@ class GivenEntity(BaseModel):
 class LinkInput(Strict):
     text: str
     entities: list[GivenEntity] = Field(max_length=MAX_ENTITIES)
-    image: Images
+    image: Images = []
 
 
 class SpotInput(Strict):
