@@ -37,7 +37,7 @@ def text_cell(sheet: Any, text: str) -> Any:
 
 
 def _value(value: Any, place: str, column: str) -> Any:
-    is_number = isinstance(value, int | float | Decimal) and value == value and abs(value) < LARGEST_EXACT
+    is_number = isinstance(value, int | float | Decimal) and value == value and -LARGEST_EXACT < value < LARGEST_EXACT
     if is_number or (isinstance(value, date | time) and getattr(value, "tzinfo", None) is None):
         return value
     if len(_escaped(text := cell_text(value)).encode("utf-16-le")) > 2 * MAX_CHARACTERS:

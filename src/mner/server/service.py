@@ -78,7 +78,7 @@ class Service:
         self, parameters: Parameters | None, posts: Sequence[Sequence[str | bytes]]
     ) -> tuple[Options, list[list[Media]]]:
         """The call's options, and each post's images. Wrong options are refused before those are fetched."""
-        given = parameters or Parameters()
+        given = parameters or Parameters.model_validate({})
         options = given.model_dump(exclude_none=True, exclude={"catalogue", "aggregation_strategy", "ignore_labels"})
         groups = [*posts, *(entry.examples for entry in given.catalogue or ())]
         intake = Intake(self.settings, [source for group in groups for source in group])
@@ -136,7 +136,7 @@ class Service:
 
     async def spot(self, body: SpotBody) -> list[Any]:
         """Finds which names of a catalogue an image shows."""
-        parameters, names = body.parameters or Parameters(), body.inputs.names
+        parameters, names = body.parameters or Parameters.model_validate({}), body.inputs.names
         if not body.inputs.image:
             raise Refusal(422, "inputs.image: give at least one image")
         if names is not None:
