@@ -121,7 +121,7 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     columns = list(dict.fromkeys(name for record in records for name in nested_names(record)))
     images, text_column = _images(args, columns), _text_column(args, file, columns) if args.html else None
     counts = _count(args, file, columns, images)
-    notes, written = counts.notes(), _write_tables(args.output, counts, guard) if args.output else []
+    notes, written = list(counts.notes()), _write_tables(args.output, counts, guard) if args.output else []
     if args.html:
         with guard.writing(args.html) as draft:
             title = args.title or f"Names in {args.file.name}"

@@ -66,7 +66,7 @@ def test_a_file_tagged_without_the_list_is_joined_by_its_spellings(make, capsys)
 def test_a_namesake_that_the_tagger_turned_down_is_not_counted(posts, capsys):
     rows = counted(posts, "listed", "posts", flags=WATCH)
     assert (rows["Brand & Sons"], rows["Brand"]) == ("true 0", "false 1")
-    assert "1 namesake with its spelling" in capsys.readouterr().err
+    assert "taken for a namesake 1 time," in capsys.readouterr().err
 
 
 def test_an_alias_that_was_added_after_the_tagging_counts():

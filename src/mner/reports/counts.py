@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import islice
@@ -118,28 +118,25 @@ class Counts:
         days = " to ".join(map(in_words, sorted({min(self.days), max(self.days)}))) if self.days else ""
         return f"{several(self.posts, 'post')}, {several(len(self.ranked), 'name')}{', ' * bool(days)}{days}"
 
-    def notes(self) -> list[str]:
+    def notes(self) -> Iterator[str]:
         """What a reader of the figures has to know."""
-        odd = self._odd
-        boxes = sum(
-            n.tally[f"{kind}_posts"] - n.tally[f"{kind}_measured"] for n in self.ranked for kind in MEASURED.values()
-        )
-        weight = self.weights.column.name if self.weights else ""
-        sentences = {
-            **{
-                f"{_posts_have(odd[part])} a {part} that was never read; the tagged file's errors say why.": odd[part]
-                for part in ("picture", "text")
-            },
-            f"{_posts_have(odd['date'])} no date: counted in the totals, and in no period.": self.dates and odd["date"],
-            f"{_posts_have(odd['weight'])} no value for {weight}: counted, with a weight of 0.": weight
-            and odd["weight"],
-            f"Sizes leave out {several(int(boxes), 'sighting')} in pictures that could not be opened.": self.size_of
-            and boxes,
-            f"Listed names were matched by spelling alone {several(odd['by spelling'], 'time')}, which may count a "
-            "namesake; tagging the posts with the list tells those apart.": odd["by spelling"],
-            f"Not counted for a listed name: {several(odd['namesake'], 'namesake')} with its spelling.": odd[
-                "namesake"
-            ],
-        }
-        notes = [sentence for sentence, holds in sentences.items() if holds]
-        return notes + [*filter(None, [self.dates.note() if self.dates else ""])]
+        odd, sums = self._odd, (name.tally for name in self.ranked)
+        for part in filter(odd.get, ("picture", "text")):
+            yield f"{_posts_have(odd[part])} a {part} that was never read; the tagged file's errors say why."
+        if self.dates and odd["date"]:
+            yield f"{_posts_have(odd['date'])} no date: counted in the totals, and in no period."
+        if self.weights and odd["weight"]:
+            yield f"{_posts_have(odd['weight'])} no value for {self.weights.column.name}: counted, with a weight of 0."
+        boxes = int(sum(one[f"{kind}_posts"] - one[f"{kind}_measured"] for one in sums for kind in MEASURED.values()))
+        if self.size_of and boxes:
+            yield f"Sizes leave out {several(boxes, 'sighting')} in pictures that could not be opened."
+        if odd["by spelling"]:
+            yield (
+                f"Listed names were matched by spelling alone {several(odd['by spelling'], 'time')}, which may count a "
+                "namesake; tagging the posts with the list tells those apart."
+            )
+        if odd["namesake"]:
+            times = several(odd["namesake"], "time")
+            yield f"A name that is spelled like a listed one was taken for a namesake {times}, and not counted for it."
+        if self.dates and self.days:
+            yield self.dates.note()
