@@ -61,7 +61,7 @@ def _measure(source: MnerModel, batch: dict[str, Tensor], pixels: Tensor, dtype:
     return kept | {"gradients": gradients.double(), "rates": rates}
 
 
-def check_precision(model: MnerModel, rows: int, rounds: int) -> dict[str, Any]:
+def check_precision(model: Any, rows: int, rounds: int) -> dict[str, Any]:
     """`model` is in eval mode: with dropout, the precisions could not be compared."""
     config, device = model.config, model.device
     side = model.grounder.config.image_size

@@ -15,7 +15,7 @@ BERT_LIKE = ("bert", "roberta", "xlm-roberta")
 HEADROOM = 1.5  # over the sample's largest input
 
 
-def _runtime_op(name: str, inputs: tuple[Any, ...], shape: tuple[int, ...], **attributes: int) -> Tensor:
+def _runtime_op(name: str, inputs: tuple[Any, ...], shape: tuple[int, ...], **attributes: Any) -> Tensor:
     return symbolic(f"com.microsoft::{name}", inputs, attributes, dtype=torch.float32, shape=shape, version=1)
 
 
