@@ -179,6 +179,7 @@ paper_steps() {
 }
 
 bench() {
+    local -x OMP_NUM_THREADS=1
     mner bench post --data_dir "$DATA" --posts 32
     mner bench text --data_dir "$DATA" --model base --posts 96
     mner bench start

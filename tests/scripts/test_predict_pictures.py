@@ -10,7 +10,7 @@ from PIL import Image
 from mner.data.result_tables import ResultTable
 from mner.data.table_files import read_table
 from mner.inference.engine import Engine
-from mner.scripts import predict as command
+from mner.scripts import predict_file as command
 from mner_command import main
 from support.clips import scenery, video
 from support.corpora import picture, write_json_lines

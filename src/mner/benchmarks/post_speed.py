@@ -48,7 +48,8 @@ class _Worker(subprocess.Popen[str]):
 
     def ask(self, rows: Sequence[Row]) -> dict[str, Any]:
         assert self.stdin is not None and self.stdout is not None
-        print(json.dumps([{key: row[key] for key in ("text", "image")} for row in rows]), file=self.stdin, flush=True)
+        posts = [{"text": row["text"], "image": row["image"]["path"]} for row in rows]
+        print(json.dumps(posts), file=self.stdin, flush=True)
         if not (line := self.stdout.readline()):
             raise OSError(f"the system {self.name} stopped; its own error is above")
         return json.loads(line)
@@ -78,6 +79,8 @@ def post_speed(
 
     They warm up on the `spare` rows.
     """
+    if any(row["image"]["bytes"] for row in rows):
+        raise ValueError("the post suite opens images from files, and this corpus holds them in its tables")
     settings, replies = _settings(model, commit, tagger), {name: list[Any]() for name in names}
     with ExitStack() as stack:
         workers = [stack.enter_context(_Worker(name, settings[name])) for name in names]

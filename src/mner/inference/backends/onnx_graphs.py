@@ -33,6 +33,7 @@ class Method(nn.Module):
 
 def export(method: Method, inputs: dict[str, Tensor], free_axes: Mapping[str, tuple[int, ...]], path: Path) -> None:
     shapes = [dict.fromkeys(free_axes.get(name, ()), torch.export.Dim.DYNAMIC) for name in inputs]
+    logging.getLogger("onnxscript").setLevel(logging.ERROR)  # it warns of each constant that it leaves unfolded
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             method.eval(),
