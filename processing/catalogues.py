@@ -79,7 +79,7 @@ def _is_file(example: Any) -> bool:
     return isinstance(example, str | Path) and not (is_url(example) or is_data_uri(example))
 
 
-def _example_digest(entry: Entry, example: Any) -> str:
+def example_digest(entry: Entry, example: Any) -> str:
     if is_url(example) or isinstance(example, PublicUrl):
         return str(example)
     try:
@@ -136,7 +136,7 @@ class Catalogue:
     @cached_property
     def digest(self) -> str:
         """Of all that it says, and of the examples' bytes wherever their files lie. A URL is not fetched."""
-        rows = [vars(one) | {"examples": [_example_digest(one, image) for image in one.examples]} for one in self]
+        rows = [vars(one) | {"examples": [example_digest(one, image) for image in one.examples]} for one in self]
         return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
 
     @cached_property

@@ -34,10 +34,16 @@ def finished(text: str, entities: Sequence[Entity], options: CallOptions) -> lis
     return [entity.as_dict() for entity in entities]
 
 
-def spotted_names(entities: Sequence[Entity]) -> list[dict[str, Any]]:
-    """The names that only the picture holds, the surest first."""
-    shown = sorted((one for one in entities if one.source == "picture"), key=lambda one: -one.score)
+def spotted_names(entities: Sequence[Entity], options: CallOptions) -> list[dict[str, Any]]:
+    """The names that only the picture holds and the listed names that it shows, each once, the surest first."""
+    wanted = (one for one in entities if options.entity_types is None or one.type in options.entity_types or one.entry)
+    shown = {
+        one.entry.id if one.entry else id(one): one
+        for one in reversed(list(wanted))
+        if one.sightings and (one.entry or one.source == "picture")
+    }
     return [
-        {"name": one.word} | {key: value for key, value in one.as_dict().items() if key not in ("word", "start", "end")}
-        for one in shown
+        {"name": one.entry.name if one.entry else one.word}
+        | {key: value for key, value in one.as_dict().items() if key not in ("word", "start", "end")}
+        for one in sorted(shown.values(), key=lambda one: -one.score)
     ]

@@ -11,6 +11,7 @@ import torch
 from ..data.corpora.catalog import BUILDERS, Corpus, load_corpus
 from ..data.corpora.conventions import marks_of
 from ..data.corpora.rows import Row, once_a_post
+from ..data.name_lists import read_catalogue
 from ..data.overwriting import OutputGuard
 from ..data.result_files import write_json_lines
 from ..data.retyping import retype
@@ -21,10 +22,11 @@ from ..evaluation.catalogue_scoring import score_linking, score_listed_names
 from ..evaluation.error_page import write_error_page
 from ..evaluation.grounder_scoring import RECALL_AT, phrase_rows, score_phrases
 from ..evaluation.hardware import hardware, rounded, write_result
+from ..evaluation.picture_name_metrics import is_complete
 from ..evaluation.report import format_report
 from ..evaluation.rewriting import CASES, as_labelled, recased
 from ..evaluation.scoring import has_boxes, score_posts, shuffle_images
-from ..evaluation.watch_scoring import score_watch_list, with_other_names
+from ..evaluation.watch_scoring import score_catalogue, score_picture_names, score_watch_list, with_other_names
 from ..evaluation.zero_shot import score_zero_shot
 from ..inference.backends.disk_cache import cached
 from ..inference.installed_pipeline import MnerPipeline, load_pipeline
@@ -101,6 +103,10 @@ def _score_reader(args: Namespace, corpus: Corpus, rows: list[Row]) -> dict[str,
         scores["watch"] = score_watch_list(ner, rows)
     if args.listed:
         scores["listed"] = score_listed_names(ner, once_a_post(rows))
+    if "boxes" in scores and ner.engine.spotter and any(map(is_complete, rows)):
+        scores["picture_names"] = score_picture_names(ner, rows)
+    if args.catalogue:
+        scores["catalogue"] = {args.catalogue.name: score_catalogue(ner, rows, read_catalogue(args.catalogue))}
     if args.candidates:
         scores["candidates"] = candidate_recall(ner.engine, rows)
     return scores | {"seen_posts_left_out": seen} | _facts(ner)
@@ -137,8 +143,9 @@ def run(parser: ArgumentParser, arguments: list[str]) -> None:
     parser.add_argument("--strict_tags", action="store_true", help="only a B- tag opens a gold entity")
     parser.add_argument("--shuffle_images", action="store_true", help="deal the images out at random, as a control")
     parser.add_argument("--other_names", action="store_true", help="give each image a text that names something else")
-    parser.add_argument("--watch", action="store_true", help="also score `spot`, with all the corpus's names listed")
     parser.add_argument("--listed", action="store_true", help="also score a catalogue of all the names in the texts")
+    parser.add_argument("--watch", action="store_true", help="also score a watch list of the corpus's names")
+    parser.add_argument("--catalogue", type=Path, help="also score its entries in the photos alone, by their ids")
     parser.add_argument("--candidates", action="store_true", help="count the gold boxes that some candidate fits")
     parser.add_argument("--novelty", action="store_true", help="score apart the names that the train split lacks")
     parser.add_argument("--keep_seen_posts", action="store_true", help="also score posts that the model trained on")

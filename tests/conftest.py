@@ -30,7 +30,7 @@ def short_fits_and_one_export_a_graph(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("mner.inference.backends.onnx_graphs.cache_folder", lambda _: graphs)
         patch.setattr("mner.data.overwriting.cache_folder", lambda _: graphs)
-        patch.setattr("mner.training.linker.linker_fitting.STEPS", 150)
+        patch.setattr("mner.training.linker.scorer_fitting.STEPS", 150)
         yield
 
 

@@ -17,7 +17,7 @@ from ...modeling.linker.modeling_linker import Linker
 from .assemble import MANIFEST, WEIGHTS
 
 ADAPTER_FOLDER, ADAPTER_WEIGHTS = "adapter", "adapter_model.safetensors"
-MAX_BYTES = {"grounder": 4_000_000, "linker": 1_000_000, "multilingual": 20_000_000, "large": 20_000_000}
+MAX_BYTES = {"grounder": 4_000_000, "linker": 3_000_000, "multilingual": 20_000_000, "large": 20_000_000}
 PARTS = {"grounder": OwlViTGrounder.HEADS, "linker": Linker.TRAINED}
 BASE_FILES = (
     *("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"),

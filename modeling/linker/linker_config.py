@@ -26,7 +26,12 @@ class LinkerConfig(PortableConfig):
     crop_size: int = 160
     max_crops: int = 3
     crop_threshold: float = 0.02  # a crop is scored only if some box would be at least this likely without it
-    watch_threshold: float = 0.0  # the same for a name on a watch list
+    logo_floor: float = -10.0  # for names that the text lacks, the log score from which a logo's crop is scored
+    known_names: list[str] = field(default_factory=list)  # well-known logos; their vectors begin the cohort
+    name_features: list[str] = field(default_factory=list)  # the inputs of the namer; with none there is no namer
+    name_threshold: float = 0.4  # the namer's score from which a picture name is returned
+    listed_threshold: float = 0.5  # the same for a catalogue's name
+    matches_examples: bool = False  # whether it has an `ExampleMatcher`
     # A span that the reader scores above the first becomes an entity, if a box for it scores above the second.
     doubt_threshold: float | None = None
     proof_threshold: float = 0.6

@@ -1,4 +1,4 @@
-"""The linker: heads for the regions that posts name, a network over the evidence, and SigLIP for the crops."""
+"""The linker: heads for the regions that posts name, networks over the evidence, and SigLIP for the crops."""
 
 import torch
 from torch import Tensor, nn
@@ -7,6 +7,7 @@ from transformers import SiglipModel
 
 from ..base_classes import PortableModel
 from ..layers import TypeLinear, ZeroEmbedding
+from .example_matcher import ExampleMatcher
 from .linker_config import LinkerConfig
 from .region_tuner import RegionTuner
 
@@ -29,20 +30,28 @@ class EvidenceScorer(nn.Module):
         scaled = scaled.to(self.hidden.weight.dtype).expand(1, len(self.hidden.weight), -1, -1)
         return self.output(F.dropout(F.gelu(self.hidden(scaled)), dropout, dropout > 0))[0, ..., 0]
 
+    def probabilities(self, evidence: Tensor) -> Tensor:
+        """[C,F] -> [C]"""
+        return torch.sigmoid(self(evidence).float()).mean(0)
+
 
 class Linker(PortableModel):
     config_class = LinkerConfig
     base_model_prefix = "linker"
-    TRAINED = ("tuner.", "cohort.", "scorer.")  # the matcher stays as pretrained
+    TRAINED = ("tuner.", "cohort.", "scorer.", "namer.", "examples.")  # the matcher stays as pretrained
 
     def __init__(self, config: LinkerConfig, matcher: SiglipModel | None = None) -> None:
         """`matcher` is a pretrained SigLIP to build on; without it the weights are random."""
         super().__init__(config)
         self.matcher = matcher or SiglipModel(config.matcher_config)
         self.tuner = RegionTuner(config.region_size, config.tuner_size) if config.tuner_size else None
-        # Unrelated names, against which a name's likeness to a crop is measured.
-        self.cohort = ZeroEmbedding(config.cohort_size, self.matcher.config.vision_config.hidden_size)
+        size = self.matcher.config.vision_config.hidden_size
+        # Other names, against which a name's likeness to a crop is measured.
+        self.cohort = ZeroEmbedding(config.cohort_size, size)
         self.scorer = EvidenceScorer(len(config.features), config.members, config.member_size)
+        names = len(config.name_features)
+        self.namer = EvidenceScorer(names, config.members, config.member_size) if names else None
+        self.examples = ExampleMatcher(size) if config.matches_examples else None
         self.post_init()
 
     def encode_crops(self, pixel_values: Tensor) -> Tensor:
@@ -55,4 +64,4 @@ class Linker(PortableModel):
 
     def forward(self, evidence: Tensor) -> Tensor:
         """[C,F] -> for each candidate, the probability that it is the entity's box."""
-        return torch.sigmoid(self.scorer(evidence).float()).mean(0)
+        return self.scorer.probabilities(evidence)

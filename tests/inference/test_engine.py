@@ -34,9 +34,11 @@ def counted(ner, calls):
 
 def test_pictures_go_in_batches_and_those_that_cannot_tell_not_at_all(ner):
     calls = []
-    posts = [{"text": text, "image": picture()} for text in (POST, "", POST, POST, "", POST, POST)]
-    assert counted(ner, calls)(posts, box_threshold=0) == [about(ner(post)) for post in posts]
-    assert [count for stage, count in calls if stage == "grounder"] == [4, 1]
+    posts = [{"text": text, "image": picture()} for text in (POST, "", *[POST] * 8)]
+    assert counted(ner, calls)(posts, box_threshold=0, picture_names=False) == [
+        about(ner(post, picture_names=False)) for post in posts
+    ]
+    assert [count for stage, count in calls if stage == "grounder"] == [8, 1]
 
 
 def test_a_watch_list_fetches_decodes_and_reads_each_image_once(checkpoint, tmp_path, monkeypatch):

@@ -1,5 +1,5 @@
 from mner.linking.assignment import assign
-from mner.linking.subjects import Mention, subjects_of, watched
+from mner.linking.subjects import Mention, subjects_of, unmentioned
 from mner.processing.entities import Box, Sighting
 
 LEFT, RIGHT, INSIDE_LEFT = Box(0, 0, 0.4, 1), Box(0.6, 0, 1, 1), Box(0.1, 0.1, 0.2, 0.2)
@@ -7,7 +7,7 @@ LEFT, RIGHT, INSIDE_LEFT = Box(0, 0, 0.4, 1), Box(0.6, 0, 1, 1), Box(0.1, 0.1, 0
 
 def placed(names, offers, role="organization", cue="logo"):
     sightings = [(number, Sighting(box, score, cue, 0)) for number, box, score in offers]
-    return [[one.box for one in own] for own in assign([watched(name, role) for name in names], sightings, 0.1)]
+    return [[one.box for one in own] for own in assign([unmentioned(name, role) for name in names], sightings)]
 
 
 def test_two_things_share_no_box_and_each_gets_a_first_before_any_a_second():
@@ -19,9 +19,8 @@ def test_a_name_and_its_short_form_do():
     assert placed(["Acme Air", "#Acme"], [(0, LEFT, 0.5), (1, LEFT, 0.9)]) == [[LEFT], [LEFT]]
 
 
-def test_each_place_is_one_sighting_and_a_weak_one_is_none():
+def test_each_place_is_one_sighting():
     assert placed(["Acme"], [(0, LEFT, 0.5), (0, INSIDE_LEFT, 0.4), (0, RIGHT, 0.7)]) == [[RIGHT, LEFT]]
-    assert placed(["Acme"], [(0, LEFT, 0.09)]) == [[]]
 
 
 def test_a_person_is_in_one_place_a_picture():

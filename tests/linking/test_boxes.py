@@ -118,7 +118,7 @@ def test_beside_a_face_the_grounder_is_told_no_name_even_one_taken_for_a_brand(s
         asked.extend(texts_of(ids))
         return torch.ones(len(ids), 32)
 
-    staged(people, phrases=phrases).spot(PHOTO, ["Quill"])
+    staged(people, phrases=phrases).link("Quill", entities("Quill", ORG="Quill"), PHOTO)
     assert ("quill" in asked) == is_told and "a logo" in asked
 
 

@@ -1,4 +1,5 @@
 import pytest
+import torch
 
 from mner.linking import features
 from mner.linking.cues import cue_layout
@@ -36,4 +37,8 @@ def test_every_declared_feature_is_given_by_some_cue(monkeypatch):
     ner.link("Acme Ada", GIVEN, picture())
     ner.link("Oslo Pen", [GIVEN[0] | {"type": "LOC"}, GIVEN[1] | {"type": "MISC"}], picture())
     ner.spot(picture(), ["Acme"])
+    ner.model.linker.config.known_names, ner.model.linker.namer = ["Bolt"], ner.model.linker.scorer
+    ner.model.linker.config.name_features = ner.model.linker.config.features
+    ner.engine.reader.score = lambda batch, _: torch.full((len(batch["word_mask"]), 3, 1, 1), 0.9)
+    ner(image=picture())
     assert given == features.DECLARED

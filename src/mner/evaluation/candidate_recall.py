@@ -21,7 +21,7 @@ def candidate_recall(engine: Engine, rows: Sequence[Row]) -> dict[str, dict[str,
     visible, reached = Counter[str](), Counter[str]()
     boxed = [row for row in rows if any(entity["boxes"] for entity in row["entities"])]
     for row, shown in perceive_rows(engine.eyes, boxed, "Finding candidates"):
-        [case] = engine.linker.cases(engine.subjects(gold_of(row, engine)), {0: shown})
+        [case] = engine.linker.cases(engine.placer.subjects(gold_of(row, engine)), {0: shown})
         offered = [(case.subjects[one.subject], shown.prepared.in_pixels(one.box)._asdict()) for one in case.candidates]
         for at, entity in ((at, entity) for at, entity in enumerate(row["entities"]) if entity["boxes"]):
             keys = [entity.get("cue") or entity["type"], "(all)"]

@@ -1,5 +1,6 @@
 """Scores for names that the text does not hold, over the posts whose pictures are labelled in full. In percent."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -9,6 +10,7 @@ from ..data.corpora.rows import Row
 from .metrics import prf
 
 RIGHT, NEAR = 0.8, 0.7  # `difflib` ratios
+SHORT = 3  # letters
 SCORE_BANDS = ((0.0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1.01))
 
 
@@ -30,6 +32,11 @@ def is_near(name: str, labelled: str) -> bool:
     return _likeness(name, labelled) >= NEAR or own <= other or other <= own
 
 
+def holds(text: str, name: str) -> bool:
+    """A short name must be a word of its own. A longer one may be run together with others, as in a hashtag."""
+    return plain(name) in (plain(text) if len(plain(name)) > SHORT else map(plain, re.split(r"\W+", text)))
+
+
 def is_complete(row: Row) -> bool:
     """Whether all the names in its picture are labelled."""
     return row.get("unmentioned") is not None and not row.get("crowded")
@@ -44,8 +51,8 @@ def _verdicts(row: Row, entities: Sequence[Row]) -> Iterator[_Verdict]:
     """A name counts once a post, and one that the text holds counts neither way."""
     left, names = list(row["unmentioned"]), {plain(one["word"]): one for one in reversed(entities)}
     for name, entity in reversed(names.items()):
-        if entity["source"] == "picture" and name not in plain(row["text"]):
-            gold = next((one for one in left if is_right(name, one["word"])), None)
+        gold = next((one for one in left if is_right(name, one["word"])), None)
+        if entity["source"] == "picture" and (gold or not holds(row["text"], name)):
             left = [one for one in left if one is not gold]
             yield _Verdict(entity, gold)
 

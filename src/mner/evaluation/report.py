@@ -24,6 +24,7 @@ def format_report(result: dict[str, Any]) -> str:
         ("grounded", "with boxes"),
         ("watch", "spotted"),
         ("listed", "listed names"),
+        ("catalogue", "% of photos"),
         ("candidates", "candidates"),
     ):
         if key in result:
@@ -34,6 +35,10 @@ def format_report(result: dict[str, Any]) -> str:
         for key in ("by_cue", "by_group", "by_score"):
             lines += _table(f"boxes {key.replace('_', ' ')}", boxes[key]) if boxes[key] else []
         lines.append(f"percent of entities other than PER with a box: {boxes['percent_of_non_persons_boxed']:.1f}")
+    if names := result.get("picture_names"):
+        overall = {key: names[key] for key in ("precision", "recall", "f1", "gold")}
+        lines += ["", *_table("picture names by cue", names["by_cue"] | {"(all)": overall})]
+        lines += _table("picture names by score", names["by_score"])
     for key in ("error_counts", "baselines"):
         if key in result:
             counts = ", ".join(f"{name} {value:g}" for name, value in result[key].items())

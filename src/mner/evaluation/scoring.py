@@ -8,8 +8,9 @@ from tqdm.auto import tqdm
 
 from ..data.corpora.rows import Row, once_a_post
 from ..data.row_images import check_images, has_image
-from ..inference.engine import Engine, Tagged
+from ..inference.engine import Engine
 from ..inference.pipeline_mner import PortablePipeline
+from ..inference.tagged import Tagged
 from ..processing.entities import Entity
 from ..processing.posts import Post
 from .analysis import analyse, by_novelty
@@ -37,7 +38,9 @@ def marked_in(row: Row, entities: list[Row]) -> list[Row]:
 
 def predict_rows(ner: PortablePipeline, rows: Sequence[Row], **options: Any) -> list[list[Row]]:
     """The pipeline's entities, with the type under the key that corpora use."""
-    found = tqdm(ner(iter(rows), **options), total=len(rows), desc="Tagging", unit="post", leave=False)
+    found = tqdm(
+        ner(iter(rows), **{"picture_names": False} | options), total=len(rows), desc="Tagging", unit="post", leave=False
+    )
     typed = [[entity | {"type": entity["entity_group"]} for entity in entities] for entities in found]
     return list(map(marked_in, rows, typed))
 

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -23,6 +24,7 @@ from ..processing.catalogues import Catalogue
 from ..processing.posts import Post, as_post
 from ..processing.preprocessor import Preprocessor
 from .backends.disk_cache import cached
+from .backends.vector_store import VectorStore
 from .engine import Engine
 from .languages import is_english
 from .pipeline_mner import PortablePipeline
@@ -98,6 +100,7 @@ class MnerPipeline(PortablePipeline):
             self.graphs["text"].session  # noqa: B018  (a first call should not have to wait for it)
         if self.picture_cache is not None:
             encoders = cached(encoders, self.model, self.picture_cache)
+        encoders = replace(encoders, store=VectorStore(self.model, encoders.arithmetic))
         return Engine(self.model, self.processor, encoders, self._other_reader)
 
     def _read_catalogue(self, path: Path) -> Catalogue:

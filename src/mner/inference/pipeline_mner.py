@@ -22,9 +22,10 @@ from ..processing.media.images import ImageError, open_still
 from ..processing.media.post_pictures import OnImageError
 from ..processing.posts import Post, as_post, posts_of
 from ..processing.results import finished, spotted_names
-from .engine import Engine, Tagged
+from .engine import Engine
 from .given_entities import checked_entities
 from .processing_mner import MnerProcessor
+from .tagged import Tagged
 
 logger = logging.getLogger(__name__)
 Found = list[dict[str, Any]]
@@ -129,11 +130,11 @@ class PortablePipeline(Pipeline):
     ) -> list[tuple[Found, Found]]:
         """One chunk: each post's entities, and the names that its pictures show, from one look at each picture."""
         tagged = self.engine.tag(posts, options, on_image_error)
-        return [(finished(one.post.text, one.found, options), spotted_names(one.found)) for one in tagged]
+        return [(finished(one.post.text, one.found, options), spotted_names(one.found, options)) for one in tagged]
 
-    def _place(self, one: Tagged, options: CallOptions, catalogue: Catalogue | None = None) -> Tagged:
+    def _place(self, one: Tagged, options: CallOptions, spots: bool = False) -> Tagged:
         pictures = self.engine.pictures([one.post], lambda _, error: _report(error, options))
-        self.engine.place([one], pictures, options.box_threshold, catalogue)
+        self.engine.place([one], pictures, options, spots)
         return one
 
     def link(self, text: str, entities: Iterable[Mapping[str, Any]], image: Any = None, **options: Any) -> Found:
@@ -169,7 +170,9 @@ class PortablePipeline(Pipeline):
             options["catalogue"] = [names] if isinstance(names, str | Mapping) else names
         if (chosen := self.options(**options)).catalogue is None:
             raise TypeError("give the names to look for")
-        return spotted_names(self._place(Tagged(Post("", image)), chosen, chosen.catalogue).found)
+        chosen = replace(chosen, picture_names=False)
+        types = chosen.labels or self.processor.types_of(self.model.config)
+        return spotted_names(self._place(Tagged(Post("", image), types), chosen, spots=True).found, chosen)
 
     @torch.inference_mode()
     def ground(self, image: Any, phrases: str | Sequence[str], top_k: int | None = None) -> list[Any]:

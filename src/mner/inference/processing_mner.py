@@ -8,7 +8,8 @@ from ..perception.encoders import torch_encoders
 from ..processing.call_options import CallOptions, check_takes_labels
 from ..processing.preprocessor import MnerInputs, Preprocessor
 from ..processing.results import finished
-from .engine import Engine, Tagged
+from .engine import Engine
+from .tagged import Tagged
 
 
 class MnerProcessor(Preprocessor):
@@ -45,5 +46,5 @@ class MnerProcessor(Preprocessor):
         tagged = engine.resolve([Tagged.of(post, types, spans, chosen.threshold) for post, spans in found], chosen)
         maps = zip(*(level.split(1) for level in outputs.image_maps or ()), strict=True)
         mapped = [(number, {at: replace(one, maps=next(maps)) for at, one in own.items()}) for number, own in pictures]
-        engine.place(tagged, mapped, chosen.box_threshold)
-        return [finished(one.post.text, one.entities, chosen) for one in tagged]
+        engine.place(tagged, mapped, chosen)
+        return [finished(one.post.text, one.found, chosen) for one in tagged]

@@ -8,10 +8,21 @@ from ..perception.vector_cache import Recent
 from ..processing.call_options import CallOptions
 from ..processing.entries import Entry
 from ..processing.posts import Post
+from ..processing.type_words import listed_role
 from .span_finder import SpanFinder
 from .tagged import Tagged
 
 PLAIN_READING = {"threshold": 0.1, "nested": False, "handles": True}  # a faint span still tells a type
+
+
+def _type_for(entry: Entry, guess: str | None) -> str:
+    """A name that the reader does not know is a brand's, and so is one with examples that it takes for a person's."""
+    return entry.type or (guess if guess and not (entry.examples and listed_role(guess) == "person") else "ORG")
+
+
+def entry_types(entries: Sequence[Entry], guess: Callable[[Sequence[str]], list[str | None]]) -> list[str]:
+    guesses = iter(guess([entry.name for entry in entries if not entry.type]))
+    return [entry.type or _type_for(entry, next(guesses)) for entry in entries]
 
 
 class Resolving:
@@ -25,8 +36,7 @@ class Resolving:
         self._types_of_names = Recent(reader.types_of)
 
     def types_of(self, entries: Sequence[Entry]) -> list[str]:
-        """For entries with no type. One that the reader does not know is taken for a brand."""
-        return [name or "ORG" for name in self._types_of_names([entry.name for entry in entries])]
+        return entry_types(entries, self._types_of_names)
 
     def readings(
         self, tagged: Sequence[Tagged], are_given: bool, has_labels: bool = False, samples: Sequence[Post] | None = None
@@ -57,7 +67,7 @@ class Resolving:
             readings.append(replace(reading, entities=one.doubtful, plain=one.entities + one.doubtful, is_closed=True))
         resolved = iter(resolve(readings, options, self.types_of))
         for one in tagged:
-            one.entities = next(resolved)
+            one.entities = [replace(e, type=_type_for(e.entry, e.type)) if e.entry else e for e in next(resolved)]
         for one, _ in doubts:
             one.doubtful = without_overlaps(next(resolved), one.entities)
         return tagged

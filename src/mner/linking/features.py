@@ -12,11 +12,13 @@ from .candidates import Cue, Evidence
 from .cues.cue_layout import LAYOUT
 from .cues.cue_looks import LOOKS
 from .cues.cue_people import PEOPLE
+from .cues.cue_reading import READING
 from .cues.cue_text import TEXT
 from .cues.cue_things import THINGS
+from .naming import OWN_FEATURES
 from .subjects import FEATURES as SUBJECT_FEATURES
 
-ALWAYS = (THINGS, LAYOUT)
+ALWAYS = (THINGS, LAYOUT, READING)
 CUES = {"text": TEXT, "people": PEOPLE, "looks": LOOKS}  # those that a linker's `cues` may name
 
 
@@ -30,11 +32,13 @@ def declared_by(cues: Sequence[Cue]) -> list[str]:
     return sorted({*SUBJECT_FEATURES, *(name for cue in cues for name in cue.features)})
 
 
-DECLARED = frozenset(declared_by([*CUES.values(), *ALWAYS]))
+DECLARED = frozenset(declared_by([*CUES.values(), *ALWAYS])).union(OWN_FEATURES)
 
 
 def check_features(config: LinkerConfig) -> None:
-    if unknown := [name for name in config.features if name is not None and name not in DECLARED]:
+    if unknown := [
+        name for name in (*config.features, *config.name_features) if name is not None and name not in DECLARED
+    ]:
         raise ValueError(f"the linker reads the feature {unknown[0]!r}, which no cue of this mner gives: upgrade mner")
 
 

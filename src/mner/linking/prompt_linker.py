@@ -43,5 +43,7 @@ class PromptLinker:
         results = []
         for subjects, pictures in requests:
             offers = [offer for index, shown in pictures.items() for offer in self._offers(subjects, index, shown)]
-            results.append([own[:1] for own in assign(subjects, offers, threshold)])
+            results.append(
+                [own[:1] for own in assign(subjects, [pair for pair in offers if pair[1].box_score >= threshold])]
+            )
         return results

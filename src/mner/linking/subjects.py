@@ -1,4 +1,4 @@
-"""The things to look for: what a post names, perhaps several times, and what a watch list does."""
+"""The things to look for: what a post names, perhaps several times, and what only a list or the picture does."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,9 @@ from math import log
 from typing import NamedTuple
 
 import regex
+from torch import Tensor
 
+from ..processing.entries import Entry
 from ..processing.names import fullest_names, name_key
 from ..processing.queries import VISUAL_PROMPTS
 
@@ -15,6 +17,7 @@ ROLES = ("person", "organization", "place", "thing")
 FEATURES = (
     *("named", "named_in_role", "people_named", "alone_in_role", "first", "first_in_role", "repeated"),
     *("handle", "hashtag", "retweeted", "unmentioned", "name_words", "after_source_mark", "after_short_word"),
+    *("listed", "list_size", "well_known"),
     *(f"role_{role}" for role in ROLES),
 )
 _SOURCE_MARK = regex.compile(r"(?: [-|–—] |\bvia @?)$")
@@ -29,15 +32,25 @@ class Mention(NamedTuple):
     prompt: str  # its type's visual prompt
 
 
-@dataclass
+@dataclass(eq=False)
 class Subject:
     """A person's name goes to the written-name cue and to no other."""
 
     name: str
     role: str
     prompt: str
-    mentions: list[int] = field(default_factory=list)  # none for a name on a watch list
+    mentions: list[int] = field(default_factory=list)  # none for a name that is not taken from the text
     evidence: dict[str, float] = field(default_factory=dict)  # what holds for all its candidates
+    other_spellings: tuple[str, ...] = ()
+    entry: Entry | None = None  # the catalogue's
+    vector: Tensor | None = None  # of its name, where a list has that ready
+    examples: Tensor | None = None  # the joined vector of its entry's example images
+    type: str | None = None  # with the next, set for a name that was read in the picture and is on no list
+    reader_score: float | None = None
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return self.name, *self.other_spellings
 
     @property
     def is_person(self) -> bool:
@@ -46,15 +59,16 @@ class Subject:
     @property
     def has_looks(self) -> bool:
         """Whether its name is compared with pixels. The image models read English, and guess at other scripts."""
-        return not self.is_person and _HAS_LATIN.search(self.name) is not None
+        is_plain = self.reader_score is None and self.examples is None
+        return is_plain and not self.is_person and _HAS_LATIN.search(self.name) is not None
 
 
 def _own_evidence(name: str, role: str) -> dict[str, float]:
     return {f"role_{role}": 1.0, "name_words": 0 if role == "person" else log(1 + len(name.split()))}
 
 
-def watched(name: str, role: str) -> Subject:
-    """A name that no text mentions. If it is a person's, only writing can place it."""
+def unmentioned(name: str, role: str) -> Subject:
+    """A name that is not taken from the text. If it is a person's, only writing can place it."""
     prompt = VISUAL_PROMPTS[{"organization": "ORG", "place": "LOC"}.get(role, "MISC")]
     return Subject(name, role, prompt, evidence=_own_evidence(name, role) | {"unmentioned": 1.0})
 

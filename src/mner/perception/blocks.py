@@ -12,13 +12,13 @@ from ..processing.entities import Box
 from .ocr import WrittenWord
 
 OPEN_BLOCKS = 16  # a line continues one of the latest blocks, or none
-MAX_GAP, MAX_SIZE_RATIO = 1.0, 1.7  # between two lines of a block: in line heights; of their letters' sizes
+MAX_GAP, MAX_SIZE_RATIO = 1.5, 1.7  # between two lines of a block: in line heights; of their letters' sizes
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}，。、！？：]{2}")
 
 
 class Line(NamedTuple):
     words: list[WrittenWord]
-    box: Box
+    box: Box  # once the picture is turned so that it reads rightward
     letter: float  # the width of one
 
     @classmethod

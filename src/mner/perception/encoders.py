@@ -1,6 +1,6 @@
 """The slow passes that the engine is given. A backend is another set of them, and a cache is a wrapper around one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
@@ -14,6 +14,9 @@ from ..modeling.int8_linear import int8_works
 from .ocr import WrittenWord, read_words
 from .towers import Tower, in_half, in_int8, towers_of
 
+# Given a key for each row, and what computes the rows at some places, it returns them all. It may keep them.
+Store = Callable[[Sequence[str], Callable[[Sequence[int]], Tensor]], Tensor]
+
 
 @dataclass(frozen=True)
 class Encoders:
@@ -24,6 +27,7 @@ class Encoders:
     crops: Callable[[Tensor], Tensor]  # pixels [K,3,S,S] -> the matcher's vectors [K,e]
     names: Callable[[Tensor], Tensor]  # the matcher's token ids [Q,L] -> [Q,e]
     ocr: Callable[[Image.Image], list[WrittenWord]] = read_words
+    store: Store = lambda keys, compute: compute(range(len(keys)))  # for a catalogue's vectors
 
 
 def fastest_precision(model: Any) -> torch.dtype:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from math import inf
 from statistics import fmean
 from typing import NamedTuple
@@ -19,6 +20,7 @@ MIN_PIXELS_ACROSS, MIN_STEPS = 8, 4
 HOPELESS_CONFIDENCE, MIN_CONFIDENCE, SURE_CONFIDENCE = 0.3, 0.5, 0.93
 PLAIN_CONFIDENCE, PLAIN_LETTERS = 0.85, 3
 CLOSER_CUT = 0.78
+OWN_THREADS = ContextVar("OWN_THREADS", default=0)  # for one picture; 0 for as many as torch has
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+")
 
 
@@ -122,7 +124,7 @@ def _words_of(line: _Line, number: int, size: tuple[int, int]) -> Iterator[Writt
 
 def read_words(image: Image.Image) -> list[WrittenWord]:
     """In reading order. Without the OCR's libraries, it warns once and reads nothing."""
-    networks = load_networks(os.environ.get(MODELS_VARIABLE), torch.get_num_threads())
+    networks = load_networks(os.environ.get(MODELS_VARIABLE), OWN_THREADS.get() or torch.get_num_threads())
     if networks is None or min(image.size) < MIN_PIXELS_ACROSS:
         return []
     legible = _in_reading_order(_legible_lines(networks, image))

@@ -1,8 +1,10 @@
 """Looks at pictures, in batches. It knows no name, and works out each part of a picture on first need and once."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import torch
@@ -17,11 +19,11 @@ from ..processing.entities import Box
 from ..processing.media.pixels import PreparedImage, crop_pixels, prepare_image, to_pixel_values
 from ..processing.text.word_tokens import phrase_tokens
 from .encoders import Encoders
-from .ocr import WrittenWord
+from .ocr import OWN_THREADS, WrittenWord
 from .scene import PROMPTS, Scene
 from .vector_cache import vector_cache
 
-PICTURES_PER_BATCH, PICTURES_PER_GPU_BATCH = 4, 32
+PICTURES_PER_BATCH, PICTURES_PER_GPU_BATCH = 8, 32
 PHRASES_PER_PASS = 32
 
 
@@ -47,6 +49,7 @@ class Shown:
     batch: _Batch
     place: int  # in its batch
     crops: dict[Box, Tensor] = field(default_factory=dict)  # the vectors that `Perceiver.look_closer` has made
+    _words: list[WrittenWord] | None = None
 
     @property
     def maps(self) -> list[Tensor]:
@@ -60,9 +63,11 @@ class Shown:
         detections, tuner = perceiver.grounder.detect(self.maps), perceiver.linker and perceiver.linker.tuner
         return Scene(detections, perceiver.phrases(PROMPTS)).tuned_by(tuner, self.maps[0].flatten(0, 2))
 
-    @cached_property
+    @property
     def words(self) -> list[WrittenWord]:
-        return self.batch.perceiver.encoders.ocr(self.prepared.picture)
+        if self._words is None:  # `cached_property` would let one picture be read at a time
+            self._words = self.batch.perceiver.encoders.ocr(self.prepared.picture)
+        return self._words
 
 
 class Perceiver:
@@ -93,6 +98,16 @@ class Perceiver:
                 for one in pictures[start : start + size]
             ]
         return shown
+
+    def read_all(self, pictures: Sequence[Shown]) -> None:
+        """The OCR gains little from a second thread, so each takes pictures of its own. A GPU works meanwhile."""
+        if (threads := min(torch.get_num_threads(), len(pictures))) > 1:
+            with ThreadPoolExecutor(threads, initializer=OWN_THREADS.set, initargs=(1,)) as pool:
+                largest_first = sorted(pictures, key=lambda shown: -prod(shown.prepared.picture.size))
+                pending = pool.map(lambda shown: shown.words, largest_first)
+                for shown in pictures if self.grounder.device.type != "cpu" else ():
+                    shown.scene  # noqa: B018
+                list(pending)
 
     def look_closer(self, wanted: Sequence[tuple[Shown, Box]]) -> None:
         """Adds these crops' vectors to their pictures, in one batch. Faces are painted over first."""

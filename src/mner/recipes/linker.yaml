@@ -5,4 +5,5 @@ dev_corpus: [posts]
 init_from: base
 grounder: builtin
 linker: new
+known_logos: builtin
 box_threshold: 0.35  # box F1 on posts/dev is flat from 0.2 to 0.5, and logos27/dev favours the lower end

@@ -68,6 +68,7 @@ class RunSettings:
     linker: str | None = None
     matcher: str = "google/siglip-base-patch16-224"
     cues: list[str] | None = None
+    known_logos: str | None = None
 
     grounder: str | None = None
     image_size: int | None = None

@@ -44,10 +44,11 @@ def _propose(case: Case) -> Iterator[Candidate]:
         for subject, found in matches.items()
     }
     strangers = _captioned_by_others(case, people, [match.box for found in matches.values() for match in found])
+    is_frame = case.shown.prepared.time is not None  # a clip's other frames may show other people
     for subject, own in captioned.items():
         taken = strangers.union(*(theirs for other, theirs in captioned.items() if other != subject))
         settled = own - taken
-        if not settled and len(matches) > 1 and case.people_in_post > 1:
+        if not settled and (is_frame or len(matches) > 1 and case.people_in_post > 1):
             continue  # nothing but a face could tell who is who
         for at, box in enumerate(people):
             if at in settled or not (settled or at in taken - own):

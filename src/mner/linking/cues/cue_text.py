@@ -26,9 +26,10 @@ def _propose(case: Case) -> Iterator[Candidate]:
     for number, (subject, matches) in enumerate(zip(case.subjects, case.matches, strict=True)):
         for rank, match in enumerate(matches):
             evidence = match.evidence | {"cue_text": 1.0, "first_written": rank == 0}
-            if logo := None if subject.is_person else _logo_around(case.shown.scene, match.box):
-                yield Candidate(number, logo, "logo", evidence | {"written_on_logo": 1.0})
-            yield Candidate(number, match.box, "text", evidence | {"logo_around": logo is not None})
+            if logo := None if subject.is_person or len(match.boxes) > 1 else _logo_around(case.shown.scene, match.box):
+                yield Candidate(number, logo, "logo", evidence | {"written_on_logo": 1.0}, match=match)
+            for box in match.boxes:
+                yield Candidate(number, box, "text", evidence | {"logo_around": logo is not None}, match=match)
 
 
 def _describe(case: Case, candidate: Candidate) -> Evidence:

@@ -78,7 +78,8 @@ class BoxSide:
 
     def _fit(self, ner: PortablePipeline, train: Sequence[Row], dev: Sequence[Row]) -> None:
         """A linker that was already trained stays as it is, if that is better on dev."""
-        is_new, scorer = self.recipe.run.linker == "new", deepcopy(ner.model.linker.scorer)
+        linker, is_new = ner.model.linker, self.recipe.run.linker == "new"
+        start = deepcopy((linker.scorer, linker.namer))
         rivals_start = self.recipe.wants_best and not is_new and has_boxes(dev)
         before = box_scores(dev, self._on_dev(ner, dev))["f1"] if rivals_start else 0
         fit_linker(ner.engine, train, is_new, self.args.seed)
@@ -86,7 +87,7 @@ class BoxSide:
             after = box_scores(dev, self._on_dev(ner, dev))["f1"]
             kept = "; the starting linker is kept" * (before > after)
             logger.warning(f"Box F1 on dev is {after:.1f} after fitting, and was {before:.1f}{kept}")
-            ner.model.linker.scorer = scorer if kept else ner.model.linker.scorer
+            linker.scorer, linker.namer = start if kept else (linker.scorer, linker.namer)
 
     def join(
         self, model: MnerModel, processor: MnerProcessor, train: Sequence[Row], dev: Sequence[Row], data: dict[str, Any]

@@ -1,11 +1,15 @@
 """The linker that a recipe names: a new one on a pretrained SigLIP, the built-in one, or a trained model's."""
 
+from pathlib import Path
+
 import torch
 from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast, SiglipModel
 
+from ...data.name_lists import read_catalogue
 from ...hub.builtin.assemble import builtin_linker, resolve_model
 from ...hub.quiet import quiet_loading
 from ...inference.processing_mner import MnerProcessor
+from ...linking import naming
 from ...linking.features import cues_of, declared_by
 from ...modeling.grounders.grounder_base import Grounder
 from ...modeling.grounders.grounder_owlvit import OwlViTGrounder
@@ -15,7 +19,12 @@ from ...modeling.modeling_mner import MnerModel
 from ..recipe import RunSettings
 
 LinkerParts = tuple[Linker, PreTrainedTokenizerBase]
-NEW_LINKER = {"tuner_size": 64, "watch_threshold": 0.01, "doubt_threshold": 0.2}
+NEW_LINKER = {"tuner_size": 64, "logo_floor": -4.0, "doubt_threshold": 0.2, "matches_examples": True}
+RIVALS = 128  # names of posts that join the well-known logos in the cohort
+
+
+def _logo_list(name: str) -> Path:
+    return Path(__file__).with_name("known_logos.txt") if name == "builtin" else Path(name)
 
 
 def _named(run: RunSettings, grounder: Grounder) -> LinkerParts:
@@ -31,6 +40,10 @@ def _named(run: RunSettings, grounder: Grounder) -> LinkerParts:
         )
         config.cues = config.cues if run.cues is None else run.cues
         config.features = list(declared_by(cues_of(config)))
+        config.name_features = list(naming.FEATURES)
+        if run.known_logos and "looks" in config.cues:
+            config.known_names = [entry.name for entry in read_catalogue(_logo_list(run.known_logos))]
+        config.cohort_size = len(config.known_names) + RIVALS
         return Linker(config, matcher), PreTrainedTokenizerFast.from_pretrained(run.matcher)
     folder = resolve_model(str(run.linker))
     if (linker := MnerModel.from_pretrained(folder, dtype=torch.float32).linker) is None:

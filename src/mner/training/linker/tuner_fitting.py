@@ -13,7 +13,7 @@ from ...modeling.grounders.grounder_owlvit import head_loss
 from ...modeling.linker.linker_config import LinkerConfig
 from ...modeling.linker.region_tuner import KINDS, RegionTuner
 from ...perception.scene import VIEWS
-from .linker_examples import Lesson
+from .lessons import Lesson
 
 KIND_OF_CUE = {"person": "person", "logo": "logo", "object": "product", "landmark": "building"}
 EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 6, 16, 2e-3, 0.5
