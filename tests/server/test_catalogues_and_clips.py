@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from mner.inference.entry_vectors import EntryVectors
 from mner.inference.installed_pipeline import load_pipeline
 from support.clips import animation, scenery, video
 from support.corpora import picture
@@ -130,6 +131,21 @@ def test_a_text_does_not_wait_for_the_model_that_reads_descriptions(ner, monkeyp
         until(lambda: loading.calls)
         assert len(ask(client, TEXT).json()) == 2 and not described.done()
     assert described.result().status_code == 200
+
+
+def test_a_photo_with_a_few_names_does_not_wait_for_another_catalogue(ner, monkeypatch):
+    def held_encode(vectors, entries):
+        if len(entries) > 1:
+            held.tag([], ner.options(), None)
+        return encode(vectors, entries)
+
+    held, encode, post = Held(ner), EntryVectors._encode, {"text": TEXT, "image": data_uri(PHOTO)}
+    monkeypatch.setattr(EntryVectors, "_encode", held_encode)
+    with running(ner) as client, ThreadPoolExecutor(1) as pool, held:
+        large = pool.submit(client.post, "/entities", json=SLOW["a large catalogue"] | {"inputs": post})
+        until(lambda: held.calls)
+        assert ask(client, post, catalogue=[OSLO]).json()[1]["id"] == "no-03" and not large.done()
+    assert large.result().status_code == 200
 
 
 def test_a_large_catalogue_is_encoded_once(ner):

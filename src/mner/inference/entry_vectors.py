@@ -28,7 +28,7 @@ class EntryVectors:
     def __init__(self, linker: CueLinker, roles: Roles, store: Store) -> None:
         self.finder, self.eyes, self.roles, self.store = linker, linker.perceiver, roles, store
         self._lookouts: WeakKeyDictionary[Catalogue, Lookout] = WeakKeyDictionary()
-        self._encoding = Lock()
+        self._encoding: WeakKeyDictionary[Catalogue, Lock] = WeakKeyDictionary()
 
     def types_of(self, entries: Sequence[Entry]) -> list[str]:
         return entry_types(entries, self.roles.types_of)
@@ -85,7 +85,7 @@ class EntryVectors:
 
     def __call__(self, catalogue: Catalogue) -> Lookout:
         if catalogue not in self._lookouts:
-            with self._encoding:
+            with self._encoding.setdefault(catalogue, Lock()):
                 if catalogue not in self._lookouts:
                     self._lookouts[catalogue] = self._encode(catalogue.entries)
         return self._lookouts[catalogue]
