@@ -13,10 +13,9 @@ from mner.data.result_tables import TaggedRow
 from mner.processing.entities import Box, Entity, Sighting
 from mner.processing.media.images import load_image
 from mner.processing.posts import Post
-from mner.processing.results import spotted_names
 from support.clips import animation, video
 from support.corpora import picture
-from support.pictured import NAME
+from support.pictured import NAME, spotted
 
 LOGO, TAG = Sighting(Box(0, 0, 16, 12), 0.5, "logo", 0), Sighting(Box(32, 24, 48, 36), 0.5, "logo", 0)
 BRAND, DANA = Entity("ORG", "Acme", 0, 4, sightings=(LOGO, TAG)), [[4, 6, 32, 12], [8, 24, 40, 36]]
@@ -27,7 +26,7 @@ def task_of(tmp_path):
     def write(post, *entities, picture_names=True):
         output, written = tmp_path / "tasks.json", [entity.as_dict() for entity in entities if entity.source == "text"]
         layout = LabelStudioTasks(output, ["ORG"], "tiny", True, picture_names, OutputGuard("predict"))
-        layout.write(output, [TaggedRow("line 2", {}, post, written, spotted_names(entities), [], None)])
+        layout.write(output, [TaggedRow("line 2", {}, post, written, spotted(*entities), [], None)])
         return json.loads(output.read_text())[0]
 
     return write

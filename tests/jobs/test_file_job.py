@@ -16,8 +16,8 @@ from mner.jobs import chunks as chunking
 from mner.jobs import file_job
 from mner.jobs.file_job import FileJob
 from mner.processing.entities import Box, Entity, Sighting
-from mner.processing.results import spotted_names
 from support.corpora import write_json_lines
+from support.pictured import spotted
 
 
 def echo(chunks):
@@ -157,7 +157,7 @@ def test_what_json_has_no_number_for_is_null(tmp_path):
 def test_sightings_and_source_are_written(job_of, tmp_path, output, explode):
     sightings = (Sighting(Box(1, 2, 3, 4), 0.75, "text", 0), Sighting(Box(5, 6, 7, 8), 0.5, "logo", 1, 1.5))
     entity = Entity("ORG", "a", 0, 1, sightings=sightings).as_dict()
-    [seen] = spotted_names([Entity("ORG", "b", sightings=sightings)])
+    [seen] = spotted(Entity("ORG", "b", sightings=sightings))
     job = job_of([{"text": "a"}], output)
     results = [{"entities": [entity], "spotted": [seen], "error": None}]
     job.run(lambda chunks: (results for _ in chunks), {}, job.table(explode, True))

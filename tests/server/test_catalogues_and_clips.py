@@ -98,8 +98,8 @@ def test_a_bad_catalogue_is_told_its_cause(client, catalogue, status, cause):
 
 def test_a_video_is_uploaded(client, ner):
     found = client.post("/entities", data={"text": TEXT}, files={"image": (clip := video(SLIDES, rate=1))}).json()
-    assert [one["time"] for one in found[0]["sightings"]] == [one["time"] for one in ner(TEXT, clip)[0]["sightings"]]
-    assert {one["time"] for one in found[0]["sightings"]} == {0, 1, 2}
+    assert [one["time"] for one in found[1]["sightings"]] == [one["time"] for one in ner(TEXT, clip)[1]["sightings"]]
+    assert {one["time"] for one in found[1]["sightings"]} == {0, 1, 2}
     assert client.post("/entities", files={"image": clip[: len(clip) // 2]}).status_code == 422
     for long in (video(SLIDES * 2, rate=1), animation(SLIDES, 2000)):
         reply = client.post("/entities", data={"text": TEXT}, files={"image": long})

@@ -82,7 +82,7 @@ def matcher_config():
 
 def linker_with(weights, bias=-4.0):
     """Its logit is `bias` plus each named feature times its weight."""
-    sizes = {"members": 1, "member_size": 1, "cohort_size": 4, "crop_size": 32}
+    sizes = {"members": 1, "member_size": 1, "cohort_size": 4, "crop_size": 32, "matches_examples": True}
     made = Linker(LinkerConfig(matcher_config=matcher_config(), features=list(weights), **sizes)).eval()
     with torch.no_grad():
         made.scorer.hidden.weight[0, 0] = torch.tensor(list(weights.values()))

@@ -48,7 +48,7 @@ def _warm_app(model: str, options: dict[str, Any], settings: Settings) -> FastAP
     ner = load_pipeline(model, **options)
     ner("A first post, so that no client pays for it")
     if "catalogue" in options:
-        try_out(ner, ner.options())
+        try_out(ner, ner.options(), with_picture=ner.model.linker is not None)
     return build_app(ner, settings)
 
 
