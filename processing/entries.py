@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
+from unicodedata import normalize
 
 import numpy
 import regex
 
+from .names import name_key
 from .posts import is_empty_cell
 from .text.code_units import encodable
 from .type_words import listed_role
@@ -15,6 +17,7 @@ from .type_words import listed_role
 MAX_NAME_CHARACTERS, MAX_DESCRIPTION_CHARACTERS = 200, 20_000
 MAX_ALIASES, MAX_EXAMPLES = 1_000, 100
 NAME_KEYS = ("name", "names", "canonical")
+USUAL_TYPES = ("per", "org", "loc", "misc")  # in any case, these are the readers' own
 _BETWEEN_ITEMS = regex.compile(r"(?<!&(?:amp|lt|gt|quot|apos|nbsp|#\w{1,7}));(?!base64,)|[|\n]")
 
 
@@ -41,7 +44,16 @@ def _text(value: Any, what: str, limit: int = MAX_NAME_CHARACTERS) -> str:
     return encodable(value.strip())
 
 
-def _optional(value: Any, what: str, limit: int = MAX_NAME_CHARACTERS) -> str | None:
+def _name(value: Any, what: str) -> str:
+    return " ".join(normalize("NFC", _text(value, what)).split())
+
+
+def _type(value: Any) -> str | None:
+    name = None if is_empty_cell(value) else _name(value, "a type")
+    return name and (name_key(name).upper() if name_key(name) in USUAL_TYPES else name)
+
+
+def _optional(value: Any, what: str, limit: int) -> str | None:
     return None if is_empty_cell(value) else _text(value, what, limit)
 
 
@@ -67,17 +79,17 @@ def _name_in(row: Mapping[str, Any]) -> Any:
 def as_entry(given: Any) -> Entry:
     """Its id is empty if none was given. Keys that are not an entry's are ignored, like a table's other columns."""
     if not isinstance(given, Entry | Mapping):
-        return Entry("", _text(given, "a name"))
+        return Entry("", _name(given, "a name"))
     row = vars(given) if isinstance(given, Entry) else by_plain_keys(given)
-    aliases = [_text(alias, "an alias") for alias in items_of([row.get("alias")]) + items_of(row.get("aliases"))]
+    aliases = [_name(alias, "an alias") for alias in items_of([row.get("alias")]) + items_of(row.get("aliases"))]
     if is_empty_cell(name := _name_in(row)):
         keys = ", ".join(repr(key[:40]) for key in list(row)[:30])
         raise ValueError(f"the alias {aliases[0]!r} has no name" if aliases else f"it has no 'name' among {keys}")
     return Entry(
         _optional(row.get("id"), "an id", 5 * MAX_NAME_CHARACTERS) or "",
-        _text(name, "a name"),
+        _name(name, "a name"),
         tuple(aliases),
-        _optional(row.get("type"), "a type"),
+        _type(row.get("type")),
         _optional(row.get("description"), "a description", MAX_DESCRIPTION_CHARACTERS),
         (*items_of(row.get("example")), *items_of(row.get("examples"))),
     )

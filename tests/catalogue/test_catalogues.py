@@ -19,6 +19,11 @@ def test_names_dicts_and_data_frames():
     assert pickle.loads(pickle.dumps(Catalogue(expected))).entries == expected
 
 
+def test_what_a_spreadsheet_hides_changes_no_name_and_no_usual_type():
+    [entry] = Catalogue([{"name": "Cafe\u0301\xa0 Noir", "type": "Org"}])
+    assert (entry.id, entry.type) == ("Café Noir", "ORG")
+
+
 def test_namesakes_may_share_a_name_and_an_alias():
     rows = [{"id": kind, "name": "Mercury", "aliases": ["Merc"]} for kind in ("planet", "singer")]
     assert [entry.id for entry in Catalogue(rows)] == ["planet", "singer"]

@@ -94,6 +94,11 @@ def test_the_context_chooses_between_entries_of_one_name_and_type(resolved):
     assert ids(resolved("The plumber fitted a new [Delta|ORG] sink", catalogue)) == {"Delta": "tap"}
 
 
+def test_a_person_is_not_an_entry_that_shares_one_name_or_the_initials(resolved):
+    catalogue = [{"name": name, "description": "Australian politician"} for name in ("Chen", "Chris Christow", "YC")]
+    assert ids(resolved("Australian politicians [Yuki Chen|PER] and [Chris Hipwell|PER] met", catalogue)) == {}
+
+
 def test_a_brand_inside_a_longer_name(resolved):
     marked = "The [Quorvy Ridge 2|MISC] leaks"
     assert [(one.word, one.type) for one in resolved(marked, TYPED)] == [("Quorvy", "brand"), ("Ridge 2", "MISC")]

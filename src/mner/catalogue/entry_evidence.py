@@ -47,7 +47,9 @@ def what_it_is(entry: Entry) -> str:
 
 
 def _least_likeness(words: list[str], others: list[str]) -> float:
-    return min(max(SequenceMatcher(None, word, other).ratio() for other in others) for word in words)
+    """Of the words that `others` lack, to those that `others` have in their place."""
+    spare = [other for other in others if other not in words] or [""]
+    return min(max(SequenceMatcher(None, one, other).ratio() for other in spare) for one in words if one not in others)
 
 
 def _words(name: str) -> list[str]:
@@ -57,14 +59,16 @@ def _words(name: str) -> list[str]:
 def form_evidence(mention: Mention, listed: Spelling, in_text: Set[str], vocabulary: Vocabulary) -> Evidence | None:
     """Each pair has one form: the same, "Davie" for "Davie, Florida", initials, a part, more, or only alike.
 
-    None for two names that each have a word of their own, as two clubs of one city do.
+    None for two names that each have a word of their own, as two clubs of one city do, and for a person who has the
+    listed word as one of their names.
     """
     word, head = mention.word, _QUALIFIER.split(listed.text)[0] or listed.text
     own, main, full = _words(word), _words(head), _words(listed.text)
+    is_spelled_out = is_acronym_of(listed.text, word) and word in (listed.entry.description or "")
     forms = {
         "same": is_spelled(word, listed.text),
         "unqualified": bare_key(word) == bare_key(head),
-        "initials": is_acronym_of(word, head) or is_acronym_of(word, listed.text) or is_acronym_of(listed.text, word),
+        "initials": is_acronym_of(word, head) or is_acronym_of(word, listed.text) or is_spelled_out,
         "part": set(own) <= set(full),
         "more": set(main) <= set(own),
         "alike": True,
@@ -73,6 +77,8 @@ def form_evidence(mention: Mention, listed: Spelling, in_text: Set[str], vocabul
     evidence: Evidence = {"any": 1, form: 1, f"{form}_of_several_words": min(len(own), len(main)) > 1}
     if form == "same":
         return evidence
+    if form == "more" and len(main) == 1 and is_person:
+        return None
     missing = [one for one in full if one not in own and len(one) > 2]
     evidence |= {"known": min(vocabulary.as_names(word)), f"{form}_of_a_person": is_person}
     if form == "alike":

@@ -142,7 +142,7 @@ class PortablePipeline(Pipeline):
 
         Args:
             text: the post.
-            entities: each with `start`, `end`, and a type as `entity_group`, `label` or `type` (optional with a catalogue).
+            entities: each with `start`, `end` and, unless there is a catalogue, `entity_group`, `label` or `type`.
             image: the post's image, or a list of its images.
             options: `catalogue`, `box_threshold`, `offsets` and `on_image_error` apply.
         """

@@ -27,7 +27,7 @@ from ..processing.text.words import split_words
 
 PENALTY = 0.1
 MISSED_SHARE = 0.4  # the weight of a match on a gold name, since the reader finds most of those
-NAMESAKES, NAMESAKE_WEIGHT = 2, 0.3  # made up for each gold link
+NAMESAKES, NAMESAKE_WEIGHT = 2, 0.3  # of each kind that is made up for a gold link
 Gold = dict[Key, str | None]
 
 
@@ -94,10 +94,12 @@ def _role_of(entry: Entry) -> str:
 
 
 def _with_namesakes(passages: Sequence[tuple[Passage, Gold]], catalogue: Catalogue) -> None:
-    """A gold link is wrong once its entry has the description of another kind of thing. Such an entry has no id."""
+    """A gold link is wrong once its entry has the description of another kind of thing. One by a short form is wrong
+    with any other description, as a long catalogue has many such. These entries have no id."""
     chance = random.Random(0)
     sentence_encoder().remembered(list(map(what_it_is, catalogue)))  # in full batches
     roles = {entry: _role_of(entry) for entry in catalogue}
+    alike = {role: [entry for entry in catalogue if roles[entry] == role] for role in set(roles.values())}
     unlike = {role: [entry for entry in catalogue if roles[entry] != role] for role in set(roles.values())}
     for passage, gold in passages:
         passage.pairs += [
@@ -105,6 +107,7 @@ def _with_namesakes(passages: Sequence[tuple[Passage, Gold]], catalogue: Catalog
             for pair in passage.pairs
             if pair.mention.role and gold.get(pair.mention.key) == pair.entry.id
             for other in chance.sample(unlike[roles[pair.entry]], NAMESAKES)
+            + chance.sample(alike[roles[pair.entry]], 0 if pair.is_spelled else NAMESAKES)
         ]
 
 
