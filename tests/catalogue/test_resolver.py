@@ -87,6 +87,12 @@ def test_a_type_tells_namesakes_apart_and_replaces_the_readers(resolved, catalog
     assert [one.type for one in resolved("Thanks [Quorvy|PER], from [Bo|PER]", catalogue)] == ["brand", "PER"]
 
 
+def test_a_short_description_serves_as_a_type(resolved):
+    catalogue = [{"name": "Kansas", "description": "American rock band"}]
+    assert ids(resolved("Storms hit [Kansas|LOC] overnight", catalogue)) == {}
+    assert ids(resolved("[Kansas|ORG] are on tour", catalogue)) == {"Kansas": "Kansas"}
+
+
 def test_the_context_chooses_between_entries_of_one_name_and_type(resolved):
     kinds = {"air": "airline that flies passengers", "tap": "maker of kitchen and bathroom taps"}
     catalogue = [{"id": key, "name": "Delta", "description": text} for key, text in kinds.items()]

@@ -21,6 +21,7 @@ from .vocabulary import Vocabulary
 WORTH_READING, THRESHOLD = 0.04, 0.35  # chosen on dev
 CONTEXT_CHARACTERS, BEST_CONTEXT = 120, 0.5
 STATED = 2  # the weights are learned from types that were guessed from descriptions; one that is stated counts more
+SHORT_DESCRIPTION_WORDS, CLEAR = 8, 0.7
 BRANDS = ("organization", "thing")
 Weights = Mapping[str, Mapping[str, float]]  # of each logistic regression
 Key = tuple[str, str | None]
@@ -34,6 +35,12 @@ def chance(weights: Mapping[str, float], evidence: Evidence) -> float:
 def _is_latin(text: str) -> bool:
     """The sentence encoder reads no other script."""
     return 2 * len(_LATIN.findall(text)) > len(_LETTER.findall(text))
+
+
+def _stated_role(entry: Entry, roles: Mapping[str, float]) -> str | None:
+    """A description as short and clear as "rock band" is as good as a type."""
+    is_short = len(what_it_is(entry).split()) <= SHORT_DESCRIPTION_WORDS
+    return listed_role(entry.type or "") or next((role for role in roles if is_short and roles[role] > CLEAR), None)
 
 
 @dataclass
@@ -96,7 +103,7 @@ class Passage:
 
     def typed(self, pair: Pair, roles: Mapping[str, float]) -> Evidence:
         """A type that the catalogue states comes before `roles`."""
-        stated, role = listed_role(pair.entry.type or ""), pair.mention.role
+        stated, role = _stated_role(pair.entry, roles), pair.mention.role
         is_brand = stated in BRANDS if stated else roles.get("organization", 0) > 0.5
         known = self.vocabulary.as_names(pair.mention.word)
         is_strange = len(known) > 1 or not known[0] or self.text.endswith("@", 0, pair.mention.start)

@@ -45,7 +45,7 @@ class MatchEvidence:
         written = self.text[self.words.starts[match.first] : self.words.ends[match.last]]
         is_tag, has_case = self._is_tag(match.first), self._capitals < TITLE_SHARE
         common = self.vocabulary.as_words(written if match.last > match.first and " " in written else match.listed)
-        lowered = written.islower() and not is_tag
+        lowered = written == written.lower() and any(map(str.isalpha, written)) and not is_tag  # or it has no case
         marked = written != written.lower() and has_case and not is_tag
         marked &= not self._opens(match.first) or written[1:] != written[1:].lower()
         forms = {"any": True, "lowered": lowered, "marked": marked, "tag": is_tag, "several": len(common) > 1}
