@@ -12,7 +12,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .entries import Entry, as_entry, check_entry
+from .entities import Entry
+from .entries import as_entry, check_entry
 from .media.downloads import PublicUrl
 from .media.images import ImageError, describe, is_data_uri, is_url, load_image, read_bytes
 from .names import name_key
@@ -189,5 +190,5 @@ def as_catalogue(given: Any, read_file: Callable[[Path], Catalogue] = no_file_re
         return _remembered((path.absolute(), _stamp(path)), lambda: read_file(path))
     if isinstance(given, Mapping | bytes) or not isinstance(given, Iterable):
         raise ValueError(f"a catalogue is a path, or a list of names or of dicts; got {type(given).__name__}")
-    rows = given.to_dict("records") if hasattr(given, "iterrows") else list(islice(given, MAX_ROWS + 1))
+    rows = given.to_dict("records") if hasattr(given, "to_dict") else list(islice(given, MAX_ROWS + 1))
     return _remembered(rows, lambda: Catalogue(rows))

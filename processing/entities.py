@@ -1,9 +1,7 @@
 """What the engine finds, and the dicts that callers get for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
-
-from .entries import Entry
 
 
 class Box(NamedTuple):
@@ -79,6 +77,22 @@ def box_keys(sightings: tuple[Sighting, ...]) -> dict[str, Any]:
     """The keys of the best sighting, which is the first, and then all of them."""
     best = sightings[0].as_dict() if sightings else {}
     return {key: best.get(key) for key in BOX_KEYS} | {"sightings": [one.as_dict() for one in sightings]}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One thing that a catalogue lists."""
+
+    id: str
+    name: str
+    aliases: tuple[str, ...] = ()
+    type: str | None = None
+    description: str | None = None
+    examples: tuple[Any, ...] = field(default=(), hash=False, repr=False)  # each is what `load_image` takes
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return self.name, *self.aliases
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """One entry of a user's catalogue, from a name, a dict or a table's row."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 from unicodedata import normalize
@@ -9,6 +8,7 @@ from unicodedata import normalize
 import numpy
 import regex
 
+from .entities import Entry
 from .names import name_key
 from .posts import is_empty_cell
 from .text.code_units import encodable
@@ -19,20 +19,6 @@ MAX_ALIASES, MAX_EXAMPLES = 1_000, 100
 NAME_KEYS = ("name", "names", "canonical")
 USUAL_TYPES = ("per", "org", "loc", "misc")  # in any case, these are the readers' own
 _BETWEEN_ITEMS = regex.compile(r"(?<!&(?:amp|lt|gt|quot|apos|nbsp|#\w{1,7}));(?!base64,)|[|\n]")
-
-
-@dataclass(frozen=True)
-class Entry:
-    id: str
-    name: str
-    aliases: tuple[str, ...] = ()
-    type: str | None = None
-    description: str | None = None
-    examples: tuple[Any, ...] = field(default=(), hash=False, repr=False)  # each is what `load_image` takes
-
-    @property
-    def spellings(self) -> tuple[str, ...]:
-        return self.name, *self.aliases
 
 
 def _text(value: Any, what: str, limit: int = MAX_NAME_CHARACTERS) -> str:

@@ -11,7 +11,7 @@ from ..data.name_lists import read_catalogue
 from ..data.overwriting import OutputGuard
 from ..data.post_files import PostFile
 from ..data.tables.cells import find_column, nested_names
-from ..processing.entries import Entry
+from ..processing.entities import Entry
 from ..reports.columns import Column
 from ..reports.count_tables import names_table, periods_table, write_sheets, write_table
 from ..reports.counts import Counts

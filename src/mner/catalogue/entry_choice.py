@@ -10,7 +10,7 @@ from typing import NamedTuple
 import regex
 from torch import Tensor
 
-from ..processing.entries import Entry
+from ..processing.entities import Entry
 from ..processing.names import FullNames, is_acronym_of, is_short_for, name_key, name_words
 from ..processing.type_words import listed_role
 from .descriptions import sentence_encoder

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from ..processing.entries import Entry
+from ..processing.entities import Entry
 from ..processing.names import is_acronym_of, name_key, name_words
 from .name_index import Spelling, bare_key
 from .vocabulary import Vocabulary

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import regex
 
 from ..processing.catalogues import Catalogue
-from ..processing.entries import Entry
+from ..processing.entities import Entry
 from ..processing.names import acronyms, name_key, name_words
 from ..processing.text.words import LINE_BREAK, Words
 

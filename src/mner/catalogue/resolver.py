@@ -6,8 +6,7 @@ from functools import cached_property
 
 from ..processing.call_options import CallOptions
 from ..processing.decoding import WordSpan, to_characters
-from ..processing.entities import Entity
-from ..processing.entries import Entry
+from ..processing.entities import Entity, Entry
 from ..processing.posts import Post
 from ..processing.text.words import split_words
 from ..processing.type_words import listed_role

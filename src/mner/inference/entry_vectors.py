@@ -16,8 +16,7 @@ from ..linking.subjects import ROLES, unmentioned
 from ..perception.encoders import Store
 from ..perception.perceiver import Shown
 from ..processing.catalogues import Catalogue, example_digest
-from ..processing.entities import WHOLE
-from ..processing.entries import Entry
+from ..processing.entities import WHOLE, Entry
 from ..processing.media.images import ImageError, describe, open_still
 from .resolving import entry_types
 

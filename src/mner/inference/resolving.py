@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..catalogue.resolver import Reading, resolve, without_overlaps
 from ..perception.vector_cache import Recent
 from ..processing.call_options import CallOptions
-from ..processing.entries import Entry
+from ..processing.entities import Entry
 from ..processing.posts import Post
 from ..processing.type_words import listed_role
 from .span_finder import SpanFinder

@@ -14,8 +14,7 @@ from ..linking.subjects import Subject, unmentioned
 from ..linking.written_names import spelled_alike
 from ..perception.perceiver import Shown
 from ..processing.call_options import CallOptions
-from ..processing.entities import WHOLE, Box, Entity
-from ..processing.entries import Entry
+from ..processing.entities import WHOLE, Box, Entity, Entry
 from ..processing.names import fullest_names, name_key
 from .entry_vectors import EntryVectors
 from .tagged import Tagged

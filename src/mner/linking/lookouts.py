@@ -8,7 +8,7 @@ from math import log
 import torch
 from torch import Tensor
 
-from ..processing.entries import Entry
+from ..processing.entities import Entry
 from .subjects import Subject, unmentioned
 from .written_index import NameIndex
 from .written_names import Writing

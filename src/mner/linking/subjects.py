@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 from torch import Tensor
 
-from ..processing.entries import Entry
+from ..processing.entities import Entry
 from ..processing.names import fullest_names, name_key
 from ..processing.queries import VISUAL_PROMPTS
 

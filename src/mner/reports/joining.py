@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..processing.entities import Entity
-from ..processing.entries import Entry
+from ..processing.entities import Entity, Entry
 from ..processing.names import fullest_by_type, is_acronym_of, is_short_for, name_key
 from ..processing.type_words import listed_role
 from .tagged_files import UNTYPED, TaggedFile, TaggedPost

@@ -13,8 +13,7 @@ from ..data.result_tables import OURS
 from ..data.table_files import Records, TableFile
 from ..data.tables.cells import Record, no_such_column
 from ..hub.migrations import migrate_entity
-from ..processing.entities import Box, Entity, Sighting
-from ..processing.entries import Entry
+from ..processing.entities import Box, Entity, Entry, Sighting
 from ..processing.posts import is_empty_cell
 from ..processing.type_words import listed_role
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from ..processing.entities import Entity
-from ..processing.entries import Entry
+from ..processing.entities import Entity, Entry
 
 WATCHED = "watched"  # the type of a listed name that has none in the list, and that no post gives one
 # Each of a name's posts is in one of these.
