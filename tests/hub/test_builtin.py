@@ -1,6 +1,7 @@
 """The built-in models, on text that breaks taggers. The first run downloads their base models."""
 
 import json
+import re
 from pathlib import Path
 from unicodedata import normalize
 
@@ -10,9 +11,11 @@ from PIL import Image, ImageDraw
 from transformers import pipeline
 
 import mner
+from mner.drawing.screenshot import SAMPLE_POST, Screenshot
 from mner.evaluation.grounded_metrics import hits
 from mner.hub.builtin import download
 from mner.hub.builtin.assemble import HERE, NAMES, WEIGHTS
+from mner.perception.ocr import read_words
 from mner_command import main
 from support.batches import about, names
 from support.boxed import sign
@@ -59,6 +62,21 @@ def test_a_written_name_is_boxed_and_another_is_not(base):
     phillies, yankees = base("Phillies sign a pitcher from the Yankees", image=image)
     assert hits(phillies["box"], [box]) and phillies["box_cue"] in ("text", "logo") and yankees["box"] is None
     assert [seen["name"] for seen in base.spot(image, ["Nike", "Phillies"])] == ["Phillies"]
+
+
+def test_after_the_documented_blur_the_ocr_reads_no_persons_name(base, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/picture-names.md").read_text()
+    [example] = [code for code in re.findall("```python(.*?)```", page, re.DOTALL) if "GaussianBlur" in code]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("transformers.pipeline", lambda _: base)
+    Screenshot(SAMPLE_POST).image.save("screenshot.png")
+    exec(example, {})
+    before, after = (
+        " ".join(word.text for word in read_words(Image.open(name))) for name in ("screenshot.png", "blurred.png")
+    )
+    people = "Marie|Curie|Albert|Einstein|Max|Planck"
+    assert len(re.findall(people, before)) == 8 and re.findall(people, after) == []
+    assert all(word in after for word in ("Warsaw", "Brussels", "only person"))
 
 
 def test_a_face_gets_the_same_box_under_any_name_and_none_beside_another(base):

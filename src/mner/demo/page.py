@@ -74,7 +74,7 @@ class Form:
         )
         self.button = gradio.Button("Find entities", variant="primary")
         picture_names = gradio.Checkbox(
-            ner.options().picture_names is not False,
+            ner.options().picture_names is not False and ner.model.linker is not None,
             label="Names in the pictures",
             info="Also find the names that the text does not hold.",
         )
