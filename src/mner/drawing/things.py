@@ -63,7 +63,7 @@ def things_of(mentions: Sequence[Mention]) -> list[Thing]:
         own.append(things[key])
     for number, thing in enumerate((thing for thing in things.values() if thing.sightings), 1):
         places = dict[Hashable, Sighting]()
-        for one in thing.sightings:
-            places.setdefault((one.box, one.image_index, one.time), one)
+        for seen in thing.sightings:
+            places.setdefault((seen.box, seen.image_index, seen.time), seen)
         thing.number, thing.sightings = number, list(places.values())
     return own
