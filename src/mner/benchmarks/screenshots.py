@@ -14,18 +14,21 @@ from ..processing.entities import Box
 from ..processing.names import fullest_by_type, name_key
 
 RIGHT_OVERLAP = 0.5
-COVERED_SHARE = 0.9  # of the box around a name's ink, on each of its lines
+COVERED_SHARE = 0.95  # of a name's ink, on each of its lines
+INK_CONTRAST = 64
 
 
 def _written(entities: Sequence[Row]) -> list[Box]:
     return [Box(**one["box"]) for entity in entities for one in entity["sightings"] if one["box_cue"] == "text"]
 
 
-def _covers(boxes: Sequence[Box], ink: Box) -> bool:
-    across, down = numpy.meshgrid(numpy.arange(ink.xmin + 0.5, ink.xmax), numpy.arange(ink.ymin + 0.5, ink.ymax))
-    covered = numpy.zeros(across.shape, bool)
+def _covers(boxes: Sequence[Box], shot: Screenshot, place: Box) -> bool:
+    greys, (left, top, right, bottom) = numpy.asarray(shot.image.convert("L"), int), map(round, place)
+    down, across = numpy.nonzero(numpy.abs(greys[top:bottom, left:right] - greys[0, 0]) > INK_CONTRAST)
+    x, y, covered = across + left, down + top, numpy.zeros(len(down), bool)
     for box in boxes:
-        covered |= (box.xmin <= across) & (across <= box.xmax) & (box.ymin <= down) & (down <= box.ymax)
+        more = min(box.width, box.height) // 5  # the margin of the blur in docs/picture-names.md
+        covered |= (box.xmin - more <= x) & (x < box.xmax + more) & (box.ymin - more <= y) & (y < box.ymax + more)
     return bool(covered.sum() >= COVERED_SHARE * covered.size)
 
 
@@ -44,7 +47,7 @@ def _outcomes(shot: Screenshot, gold: Sequence[Row], plain: Sequence[Row], found
         yield "people"
         inks = shot.ink_of(entity["start"], entity["end"]).values()
         for outcome, boxes in (("missed", _written(people)), ("missed_by_all", _written(found))):
-            if not all(_covers(boxes, ink) for ink in inks):
+            if not all(_covers(boxes, shot, ink) for ink in inks):
                 yield outcome
 
 
