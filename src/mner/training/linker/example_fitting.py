@@ -17,7 +17,7 @@ from ...processing.media.pixels import crop_pixels
 from ...processing.names import name_key, same_name
 from .lessons import Lesson, Question
 
-MOST_OF_A_BRAND, MOST_WITHOUT = 24, 100  # pictures; each costs several crops
+MOST_OF_A_BRAND, MOST_WITHOUT = 24, 60  # pictures; each costs several crops
 MIN_EXAMPLE_SIDE = 32  # pixels; no user gives a smaller one
 EXAMPLE_COUNTS, OTHER_BRANDS = (1, 3), 12
 PRIOR_ODDS = 0.1  # that a picture shows a given entry

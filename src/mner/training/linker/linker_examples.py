@@ -17,7 +17,7 @@ from ...processing.names import same_name
 from .lessons import Lesson, Question
 
 STRANGERS, STRANGER_WEIGHT = 3, 0.06  # names from other posts that each picture is also asked for
-LOGO_CROPS, MIN_LOGO = 2, -3.0  # crops are slow, so only so many are scored, of logos with at least this log score
+LOGO_CROPS, MIN_LOGO = 2, -2.5  # crops are slow, so only so many are scored, of logos with at least this log score
 
 
 def table_of(

@@ -18,6 +18,7 @@ from .example_fitting import ExamplePairs
 from .lessons import Question, lessons_of, questions_of
 from .linker_examples import examples_of, table_of
 from .scorer_fitting import fit_scorer
+from .screenshot_rows import screenshot_rows
 from .spotting_examples import Spotted, name_examples, spotted_in, watch_lists
 from .tuner_fitting import fit_tuner, regions_of
 
@@ -63,6 +64,7 @@ def fit_linker(engine: Engine, rows: Sequence[Row], is_new: bool, seed: int) -> 
     linker, chance = finder.linker, random.Random(seed)
     torch.manual_seed(seed)
     rows = [row for row in rows if row["entities"] or row.get("unmentioned") is not None]
+    rows += screenshot_rows(rows, chance)
     asked = [questions_of(row, engine) for row in rows]
     things = [one.subject for own in asked for one in own if one.subject.has_looks]
     if things and "looks" in linker.config.cues:

@@ -53,7 +53,7 @@ def spans_of(text: str, names: Sequence[tuple[str, str]]) -> list[tuple[int, int
 
 def _is_for_readers(row: Row) -> bool:
     """The other half teaches a linker how far to trust a reader on pictures that it has not seen."""
-    return is_complete(row) and crc32(row["text"].encode()) % 2 == 0
+    return is_complete(row) and bool(row["text"]) and crc32(row["text"].encode()) % 2 == 0
 
 
 def was_read_in_training(row: Row, provenance: dict[str, Any]) -> bool:
