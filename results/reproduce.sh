@@ -23,6 +23,11 @@ train_reader() {
     train "$1" "$1" "${start[@]}" "${@:2}" && pack "$1" "runs/$1" --share "${SHARE:-1}"
 }
 train_base() { train_reader base "${INT8[@]}"; }
+# The weights that ship had their first epoch without `picture_text`, and then this shorter one.
+teach_base_picture_text() {
+    train_reader base "${INT8[@]}" --corpus '[twitter2017, twitter2015, posts, tweets_labelled]' --seed 7 --sample_seed 3 \
+        --posts_from '{twitter2015: 2500, tweets_labelled: 1500}' --learning_rate 1.5e-4 --head_learning_rate 2e-4
+}
 train_small() { SHARE=0.5 train_reader small; }
 train_multilingual() { train_reader multilingual "${INT8[@]}"; }
 train_large() { train_reader large "${INT8[@]}"; }
@@ -55,7 +60,8 @@ score_auto() {
 }
 
 score_boxes() {
-    score base posts boxes/posts-test --cache_dir runs/cache --candidates
+    score base posts boxes/posts-test --cache_dir runs/cache --candidates --watch --catalogue "$DATA/logos10/test-catalogue.csv"
+    score base logos10 boxes/logos10-test --cache_dir runs/cache --catalogue "$DATA/logos10/test-catalogue.csv"
     score base logos27 boxes/logos27-test --cache_dir runs/cache --watch
     score base logos27 boxes/logos27-test-other-names --cache_dir runs/cache --other_names
 }
