@@ -5,13 +5,14 @@ import json
 import pytest
 import torch
 
-from mner.benchmarks import gpu, precision
+from mner.benchmarks import gpu, lists, precision
 from mner.benchmarks.designs import encoding_speed, parameter_counts
 from mner.benchmarks.post_speed import summary
 from mner.benchmarks.stages import STAGES
 from mner.benchmarks.table import table_of
 from mner.benchmarks.timing import interleave, with_ratios
 from support import tiny
+from support.corpora import picture
 
 
 def test_jobs_take_turns():
@@ -56,6 +57,16 @@ def test_a_post_on_random_weights_goes_through_every_stage(random_model, tmp_pat
     [row] = gpu.post_throughput({"half": ner}, [[next(posts)] for _ in range(3)])["systems"].values()
     assert row["inputs_a_post"]["grounder"] == 1 and row["arithmetic"] == "torch-bfloat16"
     assert min(row["percent_by_stage"][stage] for stage in STAGES if stage != "phrases") > 0
+
+
+def test_the_catalogue_suite_encodes_only_the_first_names(monkeypatch):
+    ner, passes = tiny.pipeline(grounder_kind="owlvit", linker=True), []
+    ner.model.linker.matcher.text_model.register_forward_hook(lambda *given: passes.extend(given[2].pooler_output))
+    monkeypatch.setattr(lists, "load_pipeline", lambda *_, **__: ner)
+    monkeypatch.setattr(lists, "ENCODED_NAMES", 4)
+    result = lists.catalogue_costs([{"text": "Bo", "image": picture()}], ["Bo"], "tiny", "torch", 1, 30)
+    assert list(result["with_photos"]["seconds"]) == list(result["text"]["seconds"]) == ["10", "30"]
+    assert 4 <= len(passes) < 15
 
 
 def test_the_peer_is_scored_at_its_own_threshold_and_at_its_best():
