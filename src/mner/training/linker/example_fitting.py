@@ -96,8 +96,8 @@ class ExamplePairs:
             for count in EXAMPLE_COUNTS if others else ():
                 examples = matcher.joined(torch.stack(self.chance.sample(others, min(count, len(others)))))
                 gold = picture.logos.get(brand)
-                fits = gold and [max(map(box.overlap, gold)) > MIN_IOU for box in picture.boxes]
-                yield matcher.evidence(picture.crops, examples, picture.as_logos), fits or None
+                fits = [max(map(box.overlap, gold)) > MIN_IOU for box in picture.boxes] if gold else None
+                yield matcher.evidence(picture.crops, examples, picture.as_logos), fits
 
     def fit(self) -> None:
         """A corpus that repeats no logo leaves the linker without a matcher."""

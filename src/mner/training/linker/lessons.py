@@ -88,5 +88,7 @@ def lessons_of(engine: Engine, rows: Sequence[Row], asked: Sequence[list[Questio
 
     ahead, behind = tee(pictures())
     batches = engine.perceive((at, {0: prepared}) for at, (_, prepared, *_) in enumerate(ahead))
-    for (number, _, *rest), own in zip(behind, (own for looks in batches for _, own in looks), strict=True):
-        yield Lesson(number, own[0], *rest)
+    for (number, _, questions, close_up), own in zip(
+        behind, (own for looks in batches for _, own in looks), strict=True
+    ):
+        yield Lesson(number, own[0], questions, close_up)
