@@ -76,8 +76,8 @@ from mner.demo.examples import write_examples
 from transformers import pipeline
 
 write_examples(Path("runs"))
-text, images = "Grace Hopper drove from Madrid to Lisbon", ["runs/portrait.jpg", "runs/sign.png"]
-mner.render(text, pipeline("multimodal-ner")(text, image=images), image=images).save("docs/images/example.jpg")
+found = pipeline("multimodal-ner")("lol", image="runs/screenshot.png", picture_names=True)
+mner.render("lol", found, image="runs/screenshot.png").save("docs/images/example.jpg")
 PYTHON
 }
 
