@@ -29,7 +29,7 @@ teach_base_picture_text() {
         --posts_from '{twitter2015: 2500, tweets_labelled: 1500}' --learning_rate 1.5e-4 --head_learning_rate 2e-4
 }
 train_small() { SHARE=0.5 train_reader small; }
-train_multilingual() { train_reader multilingual "${INT8[@]}"; }
+train_multilingual() { SHARE=0.4 train_reader multilingual "${INT8[@]}"; }
 train_large() { train_reader large "${INT8[@]}"; }
 train_open() { train open open && pack open runs/open; }
 train_linker() {
@@ -52,11 +52,11 @@ score_catalogue() {
 
 score_languages() {
     for corpus in ${CORPORA:-twitter2017 posts conll2002_es conll2002_nl uner_pt uner_zh weibo_zh stockmark_ja klp_ko aqmar_ar}; do
-        score multilingual "$corpus" "languages/$corpus" --no_images
+        score multilingual "$corpus" "languages/$corpus" --no_images --backend onnx-int8
     done
 }
 score_auto() {
-    for corpus in ${CORPORA:-twitter2017 conll2002_es conll2002_nl uner_zh}; do score auto "$corpus" "languages/auto-$corpus"; done
+    for corpus in ${CORPORA:-twitter2017 conll2002_es conll2002_nl uner_zh}; do score auto "$corpus" "languages/auto-$corpus" --backend onnx-int8; done
 }
 
 score_boxes() {
