@@ -60,11 +60,19 @@ score_auto() {
 }
 
 score_boxes() {
-    score base posts boxes/posts-test --cache_dir runs/cache --candidates --watch --catalogue "$DATA/logos10/test-catalogue.csv"
-    score base logos10 boxes/logos10-test --cache_dir runs/cache --catalogue "$DATA/logos10/test-catalogue.csv"
+    score base posts boxes/posts-test --cache_dir runs/cache --candidates --watch
+}
+score_logos() {
     score base logos27 boxes/logos27-test --cache_dir runs/cache --watch
     score base logos27 boxes/logos27-test-other-names --cache_dir runs/cache --other_names
 }
+score_examples() {
+    for corpus in ${CORPORA:-logos10 posts}; do
+        score base "$corpus" "boxes/$corpus-test-examples" --cache_dir runs/cache --catalogue "$DATA/logos10/test-catalogue.csv"
+    done
+}
+screenshots() { mner bench screenshots --data_dir "$DATA"; }
+video() { mner bench video --data_dir "$DATA" --rounds 1; }
 picture_help() { mner bench fusion --data_dir "$DATA" --backend onnx-int8 --cache_dir runs/cache; }
 
 readme_picture() {

@@ -29,8 +29,9 @@ class LinkerConfig(PortableConfig):
     logo_floor: float = -10.0  # for names that the text lacks, the log score from which a logo's crop is scored
     known_names: list[str] = field(default_factory=list)  # well-known logos; their vectors begin the cohort
     name_features: list[str] = field(default_factory=list)  # the inputs of the namer; with none there is no namer
-    name_threshold: float = 0.4  # the namer's score from which a picture name is returned
-    listed_threshold: float = 0.5  # the same for a catalogue's name
+    name_threshold: float = 0.35  # the namer's score from which a picture name is returned
+    listed_threshold: float = 0.4  # the same for a catalogue's name
+    example_threshold: float = 0.2  # and for one with examples
     matches_examples: bool = False  # whether it has an `ExampleMatcher`
     # A span that the reader scores above the first becomes an entity, if a box for it scores above the second.
     doubt_threshold: float | None = None

@@ -129,6 +129,8 @@ class Spotter:
 
     def _is_shown(self, subject: Subject, score: float, box_score: float, options: CallOptions) -> bool:
         """A caller's `box_threshold` decides on listed names, and `threshold` on the others."""
+        if subject.examples is not None and "box_threshold" not in options.given:
+            return score >= self.config.example_threshold
         has_namer = self.finder.linker.namer is not None
         if subject.entry is not None and ("box_threshold" in options.given or not has_namer):
             return box_score >= options.box_threshold

@@ -19,7 +19,13 @@ from ...modeling.modeling_mner import MnerModel
 from ..recipe import RunSettings
 
 LinkerParts = tuple[Linker, PreTrainedTokenizerBase]
-NEW_LINKER = {"tuner_size": 64, "logo_floor": -2.5, "doubt_threshold": 0.2, "matches_examples": True}
+NEW_LINKER = {
+    "tuner_size": 64,
+    "crop_threshold": 0.1,
+    "logo_floor": -1.7,
+    "doubt_threshold": 0.2,
+    "matches_examples": True,
+}
 RIVALS = 128  # names of posts that join the well-known logos in the cohort
 
 
