@@ -206,3 +206,10 @@ def test_a_long_catalogue_is_encoded_once_and_an_edit_costs_only_itself(tmp_path
     first = list(map(str, range(100)))
     assert stored(first) == list(range(100)) and stored(["500", *first[::-1]]) == [500, *range(99, -1, -1)]
     assert computed == [*first, "500"]
+
+
+def test_a_handle_does_not_take_the_name_that_it_is_made_of(staged, monkeypatch):
+    monkeypatch.setitem(KNOWN, "Ada Quillfeather", 0)
+    monkeypatch.setitem(KNOWN, "aquillfeather82", 0)
+    found = staged(page("aquillfeather82 is Ada Quillfeather"))(image=PHOTO)
+    assert sorted(summary(found)) == [(name, "PER", "picture", 1) for name in ("Ada Quillfeather", "aquillfeather82")]

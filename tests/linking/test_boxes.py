@@ -82,6 +82,11 @@ def test_another_name_under_a_person_counts_against_this_one(staged):
     assert places(staged([LEFT], under(LEFT, "Cyra Venn")).link("Ada", entities("Ada", PER="Ada"), PHOTO)) == [None]
 
 
+def test_a_title_before_the_surname_is_no_other_name(staged):
+    ner = staged([LEFT], under(LEFT, "CDRE QUILL"))
+    assert places(ner.link("Ada Quill", entities("Ada Quill", PER="Ada Quill"), PHOTO)) == [("person", 0)]
+
+
 @pytest.mark.parametrize("linker", [True, False])
 def test_swapping_a_persons_name_changes_no_box(staged, linker):
     ner = staged([LEFT]) if linker else tiny.pipeline(grounder_kind="owlvit")

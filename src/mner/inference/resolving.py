@@ -16,8 +16,8 @@ PLAIN_READING = {"threshold": 0.1, "nested": False, "handles": True}  # a faint 
 
 
 def _type_for(entry: Entry, guess: str | None) -> str:
-    """A name that the reader does not know is a brand's, and so is one with examples that it takes for a person's."""
-    return entry.type or (guess if guess and not (entry.examples and listed_role(guess) == "person") else "ORG")
+    """A name that the reader does not know is a brand's, and so is one with examples, unless it is a thing's."""
+    return entry.type or (guess if guess and not (entry.examples and listed_role(guess) != "thing") else "ORG")
 
 
 def entry_types(entries: Sequence[Entry], guess: Callable[[Sequence[str]], list[str | None]]) -> list[str]:

@@ -66,7 +66,9 @@ class ReadName(NamedTuple):
         return any(max(box.share_inside(w.box), w.box.share_inside(box)) > 0.5 for box in boxes for w in self.words)
 
     def is_namesake_of(self, subject: Subject) -> bool:
-        """The catalogue has taken these words for another entry, or has refused them to this one."""
+        """These words were read as another name, or the catalogue has refused them to this entry."""
+        if subject.reader_score is not None:
+            return self.entity.score >= SURE and self.name not in subject.spellings
         if subject.entry is None or self.entity.entry == subject.entry or self.entity.score < SURE:
             return False
         if any(spelled_alike(self.name, own) for own in subject.entry.spellings):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...processing.entities import Box
+from ...processing.names import name_words
 from ..candidates import Candidate, Case, Cue, Evidence
 from ..written_names import around
 
@@ -22,12 +23,14 @@ def _person_at(writing: Box, people: Sequence[Box]) -> int | None:
 
 
 def _captioned_by_others(case: Case, people: Sequence[Box], known: Sequence[Box]) -> set[int]:
-    """The people next to a written name that the post does not hold."""
-    captions = {}
+    """The people next to a written name that the post does not hold. Before a surname that it holds may stand a
+    title or a slip, so such a line rules no one out."""
+    captions, surnames = {}, {name_words(one.name)[-1:] for one in case.subjects if one.is_person}
     for line in case.writing.lines:
         text, box = " ".join(word.text for word in line), around(line)
         is_known = any(match.share_inside(box) > 0.5 or box.share_inside(match) > 0.5 for match in known)
         could_be_name = len(line) in CAPTION_WORDS and all(word.text[:1].isupper() for word in line)
+        is_known = is_known or name_words(text)[-1:] in surnames
         if could_be_name and not is_known and (at := _person_at(box, people)) is not None:
             captions[text.title()] = at
     texts = list(captions)[:MAX_CAPTIONS]
