@@ -46,5 +46,7 @@ def migrate_entity(entity: dict[str, Any]) -> dict[str, Any]:
     """With the keys that earlier results lack. A box from before posts had several images is in the first."""
     box = entity.get("box")
     place = {"box_cue": entity.get("box_cue"), "image_index": (entity.get("image_index") or 0) if box else None}
-    sightings = [{"box": box, "box_score": entity.get("box_score"), **place, "time": None}] if box else []
+    sightings = (
+        [{"box": box, "box_score": entity.get("box_score"), **place, "time": None, "duration": None}] if box else []
+    )
     return {"source": "text", "id": None} | entity | place | {"sightings": entity.get("sightings") or sightings}

@@ -14,11 +14,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
-import numpy
 from PIL import Image, ImageOps
 
 from .animations import Animation, callers_image, is_animation
 from .clips import Clip
+from .colours import backdrop_of, in_8_bits, to_rgb, white_of
 from .downloads import PublicUrl, download
 from .encoded_files import EncodedFile
 from .videos import HEAD_BYTES, Video, demuxer_of
@@ -35,13 +35,7 @@ MEDIA_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi", ".flv", ".wmv", ".ogv", ".mpg", ".mpeg", ".mts", ".ts"),
 )
 _ORIENTATION, _SIDEWAYS = 0x0112, (5, 6, 7, 8)
-SAMPLE_SIDE, LEAST_CONTRAST, MOST_HIDDEN = (
-    512,
-    48,
-    0.02,
-)  # of a transparent image: pixels, grey levels, share of its ink
 _HEIF_BRANDS = re.compile(rb".{4}ftyp(.{4}){0,12}(hei[cx]|m[is]f1)", re.DOTALL)
-_USUAL_WHITES = (1, 255, 65535, 2**31 - 1)
 
 
 class ImageError(ValueError):
@@ -160,38 +154,6 @@ def read_bytes(source: Any) -> bytes:
     return file.read(size)
 
 
-def _white_of(image: Image.Image) -> float | None:
-    """The value of white in grey of over 8 bits, which a plain conversion would clip. 32-bit files do not state it."""
-    if image.mode not in ("I", "F"):
-        return 65535 if image.mode.startswith("I;16") else None
-    low, high = image.getextrema()
-    if not 0 <= low <= high < math.inf:  # type: ignore[operator]
-        raise ValueError(f"its 32-bit values run from {low} to {high}; save it with 8 or 16 bits a channel")
-    return next((white for white in _USUAL_WHITES if white / 4 < high <= white), high or 1)  # type: ignore
-
-
-def _in_8_bits(image: Image.Image, white: float | None) -> Image.Image:
-    if white is None:
-        return image
-    wide = image if image.mode == "F" else image.convert("I").convert("F")
-    return wide.point(lambda value: value * (255 / white) + 0.5).convert("L")
-
-
-def _backdrop_of(image: Image.Image, white: float | None) -> int:
-    """The grey to lay a transparent image on: white if that shows it all, or else the one that hides least."""
-    sample = image.resize((min(image.width, SAMPLE_SIDE), min(image.height, SAMPLE_SIDE)), Image.Resampling.NEAREST)
-    greys, alphas = numpy.asarray(_in_8_bits(sample, white).convert("RGBA").convert("LA")).reshape(-1, 2).T
-    ink = numpy.bincount(greys, alphas, 256)
-    hidden = {grey: ink[max(grey - LEAST_CONTRAST, 0) : grey + LEAST_CONTRAST].sum() for grey in (255, 0, 128)}
-    return 255 if hidden[255] <= MOST_HIDDEN * ink.sum() else min(hidden, key=hidden.__getitem__)
-
-
-def _to_rgb(image: Image.Image, backdrop: int | None) -> Image.Image:
-    if backdrop is not None:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, (backdrop,) * 3), image.convert("RGBA"))
-    return image.convert("RGB")
-
-
 def _reduction(size: tuple[int, int], min_side: int | None) -> int:
     """The whole factor that leaves twice `min_side` on the short side, or `MOST_PIXELS_KEPT` of a very long image."""
     by_area = min(math.isqrt(size[0] * size[1] // MOST_PIXELS_KEPT), *size)
@@ -200,13 +162,13 @@ def _reduction(size: tuple[int, int], min_side: int | None) -> int:
 
 def _picture(image: Image.Image, size: tuple[int, int], orientation: object, min_side: int | None) -> Picture:
     """Converts and reduces a strip at a time, so that no second copy of a large image is ever held."""
-    factor, white = _reduction(image.size, min_side), _white_of(image)
-    backdrop = _backdrop_of(image, white) if image.has_transparency_data else None
+    factor, white = _reduction(image.size, min_side), white_of(image)
+    backdrop = backdrop_of(image, white) if image.has_transparency_data else None
     reduced = Image.new("RGB", (math.ceil(image.width / factor), math.ceil(image.height / factor)))
     rows = factor * max(1, PIXELS_PER_STRIP // (image.width * factor))
     for top in range(0, image.height, rows):
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
-        reduced.paste(_to_rgb(_in_8_bits(strip, white), backdrop).reduce(factor), (0, top // factor))
+        reduced.paste(to_rgb(in_8_bits(strip, white), backdrop).reduce(factor), (0, top // factor))
     if orientation is not None:
         reduced.getexif()[_ORIENTATION] = orientation
         ImageOps.exif_transpose(reduced, in_place=True)

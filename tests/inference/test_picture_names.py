@@ -188,8 +188,10 @@ def test_no_face_is_matched_by_example(by_examples):
 
 
 def test_examples_need_a_linker_that_can_match_them(staged):
+    ner = staged()
+    ner.model.linker.examples = None
     with pytest.raises(ValueError, match="cannot match examples"):
-        staged().spot(PHOTO, [{"name": "Acme", "examples": [with_patch("red")]}])
+        ner.spot(PHOTO, [{"name": "Acme", "examples": [with_patch("red")]}])
 
 
 def test_a_long_catalogue_is_encoded_once_and_an_edit_costs_only_itself(tmp_path, monkeypatch):
