@@ -204,7 +204,6 @@ bench_more() {
     mner bench parameters
     for suite in encoding labels; do mner bench $suite --data_dir "$DATA"; done
     mner bench serve --data_dir "$DATA" --posts 1000
-    mner bench text --data_dir "$DATA" --model base small large multilingual open --output results/bench/models.json
 }
 
 for step in "$@"; do "$step"; done; exit
