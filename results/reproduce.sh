@@ -195,7 +195,7 @@ paper_steps() {
 bench() {
     local -x OMP_NUM_THREADS=1
     mner bench post --data_dir "$DATA" --posts 32
-    mner bench text --data_dir "$DATA" --model base --posts 96
+    mner bench text --data_dir "$DATA" --model base small --posts 96
     mner bench start
     mner bench catalogue --data_dir "$DATA" --posts 12 --rounds 2
     mner bench peak --data_dir "$DATA" --rounds 2
