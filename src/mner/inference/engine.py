@@ -17,7 +17,6 @@ from ..modeling.modeling_mner import MnerModel
 from ..perception.encoders import Encoders
 from ..perception.perceiver import Perceiver
 from ..processing.call_options import CallOptions, check_takes_labels
-from ..processing.catalogues import Catalogue
 from ..processing.labels import Label, as_labels
 from ..processing.media.post_pictures import NO_GROUNDER, OnImageError, Pictures, pictures_of
 from ..processing.posts import Post
@@ -145,12 +144,6 @@ class Engine:
         self.placer(telling, options.box_threshold, listed)
         if self.spotter and searches:
             self.spotter(searches, options)
-
-    @torch.inference_mode()
-    def prepare_catalogue(self, catalogue: Catalogue) -> None:
-        """Encodes it now, and so checks its examples, where the first post with a picture would."""
-        if self.spotter is not None and catalogue:
-            self.spotter.entries(catalogue)
 
     @torch.inference_mode()
     def place(
