@@ -67,9 +67,9 @@ score_logos() {
     score base logos27 boxes/logos27-test-other-names --cache_dir runs/cache --other_names
 }
 score_examples() {
-    for corpus in ${CORPORA:-logos10 posts}; do
-        score base "$corpus" "boxes/$corpus-test-examples" --cache_dir runs/cache --catalogue "$DATA/logos10/test-catalogue.csv"
-    done
+    local listed=(--cache_dir runs/cache --catalogue "$DATA/logos10/test-catalogue.csv")
+    score base logos10 boxes/logos10-test-examples "${listed[@]}"
+    score base posts boxes/posts-test-examples --max_posts 397 "${listed[@]}"
 }
 screenshots() { mner bench screenshots --data_dir "$DATA"; }
 video() { mner bench video --data_dir "$DATA" --rounds 1; }
