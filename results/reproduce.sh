@@ -61,6 +61,7 @@ score_auto() {
 
 score_boxes() {
     score base posts boxes/posts-test --cache_dir runs/cache --candidates --watch
+    score base posts boxes/posts-test-float32 --cache_dir runs/cache --dtype float32
 }
 score_logos() {
     score base logos27 boxes/logos27-test --cache_dir runs/cache --watch
