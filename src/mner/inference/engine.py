@@ -45,7 +45,7 @@ class Engine:
         self.spotter: Spotter | None = None
         if model.grounder is not None:
             self.perceiver = perceiver = Perceiver(model.grounder, processor.grounder_tokenizer, encoders, model.linker)
-            self.roles = roles = Roles(perceiver.phrases, self.reader.types_of)
+            self.roles = roles = Roles(perceiver.phrases, self.resolve.types_of_names)
             self.linker: CueLinker | PromptLinker = PromptLinker(perceiver, model.config.num_regions)
             if model.linker is not None:
                 looks = Looks(model.linker, processor.matcher_tokenizer, encoders.names)

@@ -33,10 +33,10 @@ class Resolving:
         other_reader: Callable[[Post, bool], SpanFinder | None],
     ) -> None:
         self.read, self.reader, self.other_reader = read, reader, other_reader
-        self._types_of_names = Recent(reader.types_of)
+        self.types_of_names = Recent(reader.types_of)
 
     def types_of(self, entries: Sequence[Entry]) -> list[str]:
-        return entry_types(entries, self._types_of_names)
+        return entry_types(entries, self.types_of_names)
 
     def readings(
         self, tagged: Sequence[Tagged], are_given: bool, has_labels: bool = False, samples: Sequence[Post] | None = None

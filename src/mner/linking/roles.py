@@ -6,7 +6,6 @@ from functools import cache, partial
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..perception.vector_cache import Recent
 from ..processing.entities import Entity
 from ..processing.labels import Label
 from ..processing.queries import default_visual_prompt
@@ -37,7 +36,7 @@ class Roles:
     def __init__(
         self, embed: Callable[[Sequence[str]], Tensor], types_of: Callable[[Sequence[str]], list[str | None]]
     ) -> None:
-        self.of_type, self.types_of = cache(partial(role_of, embed=embed)), Recent(types_of)
+        self.of_type, self.types_of = cache(partial(role_of, embed=embed)), types_of
 
     def of_names(self, names: list[str]) -> list[str]:
         """For names that come with no type. One that the reader does not know is taken for a brand."""
