@@ -14,7 +14,7 @@ DATA_TERMS = {
     "flickr30k_entities": _FLICKR,
     "flickr30k_phrases": _FLICKR,
     "posts": "model-labelled; from MediaEval NewsImages 2025 and MVSA-Single, the publishers' and posters' copyright",
-    "topics": "model-written and model-labelled for this project; Apache-2.0",
+    **dict.fromkeys(("topics", "posts_written"), "model-written and model-labelled for this project; Apache-2.0"),
     "tweets_unlabelled": f"from TweetEval (Barbieri et al., 2020), model-labelled; {_TWEETS}",
     "tweets_labelled": f"from TweetEval (Barbieri et al., 2020), model-labelled for this project; {_TWEETS}",
     "logos10": "boxes by Su et al. (2017), from TopLogo-10; no terms stated",

@@ -1,6 +1,6 @@
 # The built-in `base` model. A corpus that is listed twice is read twice an epoch.
-corpus: [twitter2017, twitter2017, twitter2015, posts, posts, posts, tweets_labelled]
-posts_from: {twitter2015: 3000}
+corpus: [twitter2017, twitter2017, twitter2015, posts, posts, posts_written, tweets_labelled]
+posts_from: {posts_written: 13000, tweets_labelled: 1000}
 picture_text: 2
 keep_out: [btc]
 restyle: 0.12

@@ -1,5 +1,7 @@
 # The built-in `small` model. A corpus that is listed twice is read twice an epoch.
-corpus: [twitter2017, twitter2017, twitter2017, twitter2015, posts, posts, posts, posts, tweets_labelled, tweets_labelled]
+corpus:
+  [twitter2017, twitter2017, twitter2017, twitter2017, twitter2015, twitter2015, posts, posts, posts, posts,
+   posts_written, posts_written, posts_written, tweets_labelled]
 restyle: 0.1
 encoder: sentence-transformers/all-MiniLM-L6-v2
 encoder_dropout: 0.0

@@ -26,6 +26,8 @@ from .token_corpora import SCHEMES, TokenBuilder
 from .topic_sheets import FOLDER as TOPICS_FOLDER
 from .topic_sheets import TopicsBuilder
 from .twitter import ImagePostsBuilder, TwitterBuilder
+from .written_posts import FOLDER as WRITTEN_FOLDER
+from .written_posts import WrittenPostsBuilder
 
 JSON_START = re.compile(r'\s*(\[\s*(\{\s*)?$|(\[\s*)?\{\s*")')
 
@@ -62,6 +64,7 @@ BUILDERS: dict[str, Callable[..., CorpusBuilder]] = {
     **{name: partial(TokenBuilder, scheme=name) for name in SCHEMES},
     "topics": lambda _, *others, **options: TopicsBuilder(TOPICS_FOLDER, *others, **options),
     "tweets_labelled": LabelledTweetsBuilder,
+    "posts_written": lambda _, *others, **options: WrittenPostsBuilder(WRITTEN_FOLDER, *others, **options),
     "own": OwnDataBuilder,
 }
 FOLDER_NAMES = {"flickr30k_phrases": "flickr30k_entities", "tweets_labelled": SCHEMES["tweets_unlabelled"].folder}

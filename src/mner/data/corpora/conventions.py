@@ -21,7 +21,7 @@ class Marks(NamedTuple):
 
 EVERYTHING = Marks()
 MARKS = dict.fromkeys(("twitter2015", "tweebank_ner", "tweets_labelled", "tweets_unlabelled"), Marks(handles=False))
-MARKS["posts"] = Marks(retweets=False)
+MARKS |= dict.fromkeys(("posts", "posts_written"), Marks(retweets=False))
 # These deal the same tweets out anew, so one's test posts are among the other's training posts.
 _TWEETS, _RESHUFFLED = ("twitter2015", "twitter2017"), ("twitter_gmner", "fmnerg")
 SHARES_POSTS_WITH = dict.fromkeys(_RESHUFFLED, _TWEETS) | dict.fromkeys(_TWEETS, _RESHUFFLED)
