@@ -14,7 +14,7 @@ from ..processing.entities import Entry
 from ..processing.names import FullNames, is_acronym_of, is_short_for, name_key, name_words
 from ..processing.type_words import listed_role
 from .descriptions import sentence_encoder
-from .entry_evidence import Evidence, Mention, form_evidence, shared_words, type_evidence, what_it_is, words_of
+from .entry_evidence import Evidence, TypedSpan, form_evidence, shared_words, type_evidence, what_it_is, words_of
 from .name_index import NameIndex
 from .vocabulary import Vocabulary
 
@@ -45,7 +45,7 @@ def _stated_role(entry: Entry, roles: Mapping[str, float]) -> str | None:
 
 @dataclass
 class Pair:
-    mention: Mention
+    mention: TypedSpan
     entry: Entry
     evidence: Evidence
     rule: str = "form"  # the regression that judges it
@@ -66,12 +66,12 @@ class Passage:
     """A text with its names, and each with the entries that it may mean."""
 
     text: str
-    mentions: Sequence[Mention]
+    mentions: Sequence[TypedSpan]
     vocabulary: Vocabulary
     pairs: list[Pair] = field(default_factory=list)
 
     @cached_property
-    def first(self) -> dict[Key, Mention]:
+    def first(self) -> dict[Key, TypedSpan]:
         return {one.key: one for one in sorted(self.mentions, key=lambda one: one.start)[::-1]}
 
     @cached_property
@@ -82,7 +82,7 @@ class Passage:
     def names(self) -> str:
         return ", ".join(one.word for one in sorted(self.first.values(), key=lambda one: one.start))[:300]
 
-    def context(self, mention: Mention) -> str:
+    def context(self, mention: TypedSpan) -> str:
         """A post whole. Of a longer text, what stands around the name, and the names that it opens with. The name is
         left out, since its best-known bearer would count for any text."""
         text = self.text
@@ -165,7 +165,7 @@ def weigh(passages: Sequence[Passage], weights: Weights) -> None:
             pair.evidence["context"] = float((vectors[context] @ meaning).clamp(0, BEST_CONTEXT))
 
 
-def _follows(short: Mention, full: Mention, own: Choice | None) -> bool:
+def _follows(short: TypedSpan, full: TypedSpan, own: Choice | None) -> bool:
     """A person's surname is that person. But "Acme" beside "Acme Music" is still the Acme that is listed."""
     if short.role == full.role == "person" or (short.role is None and full.role == "person"):
         return True
@@ -177,9 +177,9 @@ def _follows(short: Mention, full: Mention, own: Choice | None) -> bool:
     return not (is_own_name or (own and own.is_spelled and name_words(full.word)[0] == name_words(short.word)[0]))
 
 
-def _following(first: Mapping[Key, Mention], own: Mapping[Key, Choice]) -> dict[Key, Choice]:
+def _following(first: Mapping[Key, TypedSpan], own: Mapping[Key, Choice]) -> dict[Key, Choice]:
     """A short form means what its full name does: the nearest before it, or else the first after it."""
-    chosen, names, by_word = dict(own), FullNames(), dict[str, list[Mention]]()
+    chosen, names, by_word = dict(own), FullNames(), dict[str, list[TypedSpan]]()
     for short in sorted(first.values(), key=lambda one: -len(one.key[0])):
         fuller = [
             full

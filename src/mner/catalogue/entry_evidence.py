@@ -19,7 +19,7 @@ _QUALIFIER = regex.compile(r", | \(|/")
 _WORD = regex.compile(r"\w+")
 
 
-class Mention(NamedTuple):
+class TypedSpan(NamedTuple):
     start: int
     end: int
     word: str
@@ -56,7 +56,7 @@ def _words(name: str) -> list[str]:
     return [word for word in name_words(name) if word != "the"] or [name_key(name)]
 
 
-def form_evidence(mention: Mention, listed: Spelling, in_text: Set[str], vocabulary: Vocabulary) -> Evidence | None:
+def form_evidence(mention: TypedSpan, listed: Spelling, in_text: Set[str], vocabulary: Vocabulary) -> Evidence | None:
     """Each pair has one form: the same, "Davie" for "Davie, Florida", initials, a part, more, or only alike.
 
     None for two names that each have a word of their own, as two clubs of one city do, and for a person who has the
@@ -97,7 +97,7 @@ def form_evidence(mention: Mention, listed: Spelling, in_text: Set[str], vocabul
     return evidence | {"missing": log1p(len(missing)) * (form in ("part", "alike"))}
 
 
-def type_evidence(mention: Mention, roles: Mapping[str, float]) -> Evidence:
+def type_evidence(mention: TypedSpan, roles: Mapping[str, float]) -> Evidence:
     """`roles` says what the entry is. Types that agree give no evidence."""
     if not roles or mention.role is None:
         return {"no_type": 1}
@@ -110,7 +110,7 @@ def type_evidence(mention: Mention, roles: Mapping[str, float]) -> Evidence:
     return {"person_or_not": person, "listed_as_place": place, "organization_or_thing": other}
 
 
-def shared_words(entry: Entry, mention: Mention, in_text: Set[str], vocabulary: Vocabulary) -> float:
+def shared_words(entry: Entry, mention: TypedSpan, in_text: Set[str], vocabulary: Vocabulary) -> float:
     """Of the description and the text. A rare word counts more."""
     shared = {word for word in words_of(what_it_is(entry)) if len(word) > 3 and word in in_text}
     return log1p(sum(1 - vocabulary.as_words(word)[0] for word in sorted(shared - set(name_words(mention.word)))))

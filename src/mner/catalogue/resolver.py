@@ -11,39 +11,39 @@ from ..processing.posts import Post
 from ..processing.text.words import split_words
 from ..processing.type_words import listed_role
 from .entry_choice import Choice, Key, Passage, Weights, chance, weigh
-from .entry_evidence import Mention
+from .entry_evidence import TypedSpan
 from .fitted_weights import WEIGHTS
 from .match_evidence import MatchEvidence
 from .name_index import NameIndex, index_of
 from .vocabulary import Vocabulary
 
 NAME_THRESHOLD = 0.5
-Found = list[tuple[Mention, float]]
+Found = list[tuple[TypedSpan, float]]
 
 
 class Cover:
     """Which spans lie on a stretch of a text."""
 
-    def __init__(self, spans: Iterable[Mention] = ()) -> None:
-        self._at: dict[int, list[Mention]] = {}
+    def __init__(self, spans: Iterable[TypedSpan] = ()) -> None:
+        self._at: dict[int, list[TypedSpan]] = {}
         for span in spans:
             self.add(span)
 
-    def add(self, span: Mention) -> None:
+    def add(self, span: TypedSpan) -> None:
         for at in range(span.start, span.end):
             self._at.setdefault(at, []).append(span)
 
-    def over(self, span: Mention) -> list[Mention]:
+    def over(self, span: TypedSpan) -> list[TypedSpan]:
         """The one that shares most with it first."""
         found = dict.fromkeys(one for at in range(span.start, span.end) for one in self._at.get(at, ()))
         return sorted(found, key=lambda one: max(one.start, span.start) - min(one.end, span.end))
 
 
-def _mention(entity: Entity) -> Mention:
-    return Mention(entity.start or 0, entity.end or 0, entity.word, listed_role(entity.type))
+def _mention(entity: Entity) -> TypedSpan:
+    return TypedSpan(entity.start or 0, entity.end or 0, entity.word, listed_role(entity.type))
 
 
-def _holds(outer: Mention, inner: Mention) -> bool:
+def _holds(outer: TypedSpan, inner: TypedSpan) -> bool:
     return outer.start <= inner.start and inner.end <= outer.end
 
 
@@ -59,7 +59,7 @@ class Reading:
     is_closed: bool = False  # no entity may be added
 
     @cached_property
-    def mentions(self) -> list[Mention]:
+    def mentions(self) -> list[TypedSpan]:
         """One for each entity. A type that all have may be a placeholder, and "thing" says little."""
         own, plain = list(map(_mention, self.entities)), Cover(map(_mention, self.plain))
         are_told_apart = len({one.type for one in self.entities}) > 1
@@ -70,17 +70,17 @@ class Reading:
         return own
 
     @cached_property
-    def all_mentions(self) -> list[Mention]:
+    def all_mentions(self) -> list[TypedSpan]:
         return [*self.mentions, *map(_mention, self.plain)]
 
-    def _stands_out(self, match: Mention, longer: Mention, nested: bool) -> bool:
+    def _stands_out(self, match: TypedSpan, longer: TypedSpan, nested: bool) -> bool:
         """Whether a listed name counts inside a longer one: the brand that opens a product's name does."""
         if longer.role == "person" or not _holds(longer, match):
             return False
         opens = longer.start == match.start and longer.role == "thing"
         return nested or (opens and not any(self.vocabulary.as_words(match.word)))
 
-    def missed(self, index: NameIndex, options: CallOptions, weights: Weights) -> Iterator[tuple[Mention, float]]:
+    def missed(self, index: NameIndex, options: CallOptions, weights: Weights) -> Iterator[tuple[TypedSpan, float]]:
         """The listed spellings that are names and no entity yet, each with how sure that is."""
         text = self.post.text
         if self.is_closed or not (matches := index.matches(text, words := split_words(text))):
@@ -90,7 +90,7 @@ class Reading:
         for match in matches:
             spans = [WordSpan(match.first, match.last, 0, 1.0)]
             for start, end, *_ in to_characters(spans, words, self.post, options.handles, options.retweets):
-                one = Mention(start, end, text[words.starts[match.first] : words.ends[match.last]], None)
+                one = TypedSpan(start, end, text[words.starts[match.first] : words.ends[match.last]], None)
                 near = cover.over(one)
                 longer = [other for other in near if not _holds(one, other)]
                 if one[:2] in known or not all(self._stands_out(one, other, options.nested) for other in longer):
