@@ -44,7 +44,8 @@ def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp
             "posts_from": {},
             "teacher": run.teacher and checkpoint,
         }
-        monkeypatch.setitem(BUILDERS, "tweets_labelled", BUILDERS["own"])
+        for own in ("tweets_labelled", "posts_written"):
+            monkeypatch.setitem(BUILDERS, own, BUILDERS["own"])
         unlabelled = [run.unlabelled] if isinstance(run.unlabelled, str) else run.unlabelled
         for at, corpus in enumerate(dict.fromkeys(recipe.corpora + run.dev_corpus + unlabelled * bool(run.teacher))):
             write_corpus(tmp_path / "data", corpus, at)

@@ -139,7 +139,7 @@ class Spotter:
         return score >= (self.config.listed_threshold if subject.entry else self.config.name_threshold)
 
     def _entities(self, search: Search, case: Case, scores: dict[int, float], options: CallOptions) -> Iterator[Entity]:
-        best = {one.subject: one.score for one in sorted(case.candidates, key=lambda one: one.score)}
+        best = case.best_scores()
         floors = {
             at: min(best[at], options.box_threshold)
             for at, score in scores.items()

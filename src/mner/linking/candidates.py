@@ -112,6 +112,10 @@ class Case:
                 kept.append(match)
         return kept
 
+    def best_scores(self) -> dict[int, float]:
+        """By subject, that of its best candidate."""
+        return {one.subject: one.score for one in sorted(self.candidates, key=lambda one: one.score)}
+
     @cached_property
     def legibility(self) -> float:
         """The OCR's mean confidence: where it reads all else badly, a name is likely to be garbled too."""

@@ -67,7 +67,7 @@ class CueLinker:
         if found and self.linker.namer is not None:
             table = evidence_table(list(found.values()), config.name_features).to(self.linker.device)
             return dict(zip(found, self.linker.namer.probabilities(table).tolist(), strict=True))
-        best = {one.subject: one.score for one in sorted(case.candidates, key=lambda one: one.score)}
+        best = case.best_scores()
         return {at: case.subjects[at].reader_score or best[at] for at in found}
 
     def by_examples(self, cases: Sequence[Case]) -> list[dict[int, float]]:

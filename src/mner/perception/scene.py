@@ -23,6 +23,7 @@ PROMPTS = [prompt for prompts in VIEWS.values() for prompt in prompts]
 FLOOR = -10.0  # of a log score
 POOL, NMS_IOU, SAME_IOU = 40, 0.45, 0.6
 MIN_PERSON, MIN_FACE = -2.6, -2.6
+VOTERS, VOTE_IOU, VOTE_SHARPNESS = 20, 0.55, 12
 PROMINENT_SHARE = 0.25  # of the largest one's area
 
 
@@ -53,6 +54,16 @@ class Ranking:
             is_near = box_iou(self.boxes.new_tensor([box]), self.boxes) > SAME_IOU
             self._at[box] = dict(zip(self.rows, self.scores.masked_fill(~is_near, FLOOR).amax(1).tolist(), strict=True))
         return self._at[box]
+
+    def votes(self, name: str, box: Box) -> tuple[float, float]:
+        """The summed scores of a row's best regions that are about this box, and their share of all those scores.
+
+        The grounder finds a thing many times over, and the extent that most finds agree on beats the best find's.
+        """
+        scores, pool = self.scores[self.rows[name]].topk(min(VOTERS, len(self.boxes)))
+        nearness = (VOTE_SHARPNESS * (box_iou(self.boxes.new_tensor([box]), self.boxes[pool])[0] - VOTE_IOU)).sigmoid()
+        votes = (nearness.nan_to_num() @ scores.exp()).item()
+        return votes, votes / scores.exp().sum().item()
 
 
 class Scene:

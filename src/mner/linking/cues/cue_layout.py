@@ -10,9 +10,14 @@ from ..candidates import Cue, Evidence
 
 FEATURES = (
     *(f"{measure}_{view}" for view in VIEWS for measure in ("best", "here", "behind_best")),
-    *(f"{measure}_named_{kind}" for kind in KINDS for measure in ("best", "here")),
+    *(f"{measure}_named_{kind}" for kind in KINDS for measure in ("best", "here", "votes", "vote_share")),
+    *("votes_logo", "vote_share_logo"),
     *("people", "people_shown", "one_shown", "largest_face", "size", "log_area", "log_aspect", "off_centre"),
 )
+
+
+def _votes(name: str, votes: float, share: float) -> Evidence:
+    return {f"votes_{name}": log(votes + 0.003), f"vote_share_{name}": 3 * share}
 
 
 @lru_cache(maxsize=16)  # a long watch list asks of the same few boxes again and again
@@ -32,7 +37,8 @@ def _measure(scene: Scene, box: Box) -> Evidence:
         evidence |= {f"best_{view}": best, f"here_{view}": here, f"behind_best_{view}": max(here - best, -4)}
     for kind, ranking in scene.named.items():
         evidence |= {f"best_named_{kind}": ranking.highest[kind], f"here_named_{kind}": ranking.at(box)[kind]}
-    return evidence
+        evidence |= _votes(f"named_{kind}", *ranking.votes(kind, box))
+    return evidence | _votes("logo", *scene.views.votes("logo", box))
 
 
 LAYOUT = Cue(FEATURES, describe=lambda case, candidate: _measure(case.shown.scene, candidate.box))

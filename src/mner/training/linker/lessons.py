@@ -17,7 +17,8 @@ from ...processing.entities import WHOLE, Box
 from ...processing.media.pixels import PreparedImage
 
 UNKNOWN_WEIGHT = 0.15  # where it cannot be told whether an entity is shown, a box is a guess, and slightly discouraged
-CLOSE_UP_SIDES, MIN_CLOSE_UP = (1.2, 3.0), 64  # times the logo's longer side; pixels
+NEAR, FILLING = (1.2, 3.0), (1.03, 1.6)  # a close-up's sides, in those of its logo
+MIN_NEAR, MIN_FILLING = 64, 40  # pixels: the side of the close-up, and that of the logo
 
 
 @dataclass
@@ -50,18 +51,28 @@ def questions_of(row: Row, engine: Engine) -> list[Question]:
     return questions
 
 
-def _close_up(prepared: PreparedImage, own: Sequence[Question], chance: random.Random) -> tuple[Box, Question] | None:
-    """A part around a small logo, as if someone had photographed the logo itself. Posts hold few such pictures."""
-    width, height = prepared.frame.size
+def _part_around(box: Box, across: float, down: float, size: tuple[int, int], chance: random.Random) -> Box:
+    across, down = min(across, size[0]), min(down, size[1])
+    x = min(max(chance.uniform(box.xmax - across, box.xmin), 0), size[0] - across)
+    y = min(max(chance.uniform(box.ymax - down, box.ymin), 0), size[1] - down)
+    return Box(x, y, x + across, y + down)
+
+
+def _close_ups(size: tuple[int, int], own: Sequence[Question], chance: random.Random) -> Iterator[tuple[Box, Question]]:
+    """Parts of a picture, as if someone had photographed a logo itself: one from near, and one that the logo fills.
+
+    Posts hold few such pictures. Without them, a tuner takes a piece of a large logo for the whole.
+    """
     for question in (one for one in own if one.subject.role == "organization" and one.boxes):
-        left, top, right, bottom = question.boxes[0]
-        side = max(right - left, bottom - top) * chance.uniform(*CLOSE_UP_SIDES)
-        if MIN_CLOSE_UP <= side < 0.9 * max(width, height):
-            across, down = min(side, width), min(side, height)
-            x = min(max(chance.uniform(right - across, left), 0), width - across)
-            y = min(max(chance.uniform(bottom - down, top), 0), height - down)
-            return Box(x, y, x + across, y + down), question
-    return None
+        box = question.boxes[0]
+        if MIN_NEAR <= (side := max(box.width, box.height) * chance.uniform(*NEAR)) < 0.9 * max(size):
+            yield _part_around(box, side, side, size, chance), question
+            break
+    logos = [(box, one) for one in own if one.cue == "logo" for box in one.boxes if box.area >= MIN_FILLING**2]
+    if logos:
+        box, question = max(logos, key=lambda pair: pair[0].area)
+        across, down = box.width * chance.uniform(*FILLING), box.height * chance.uniform(*FILLING)
+        yield _part_around(box, max(across, down / 2), max(down, across / 2), size, chance), question
 
 
 def _within(part: Box, question: Question) -> Question:
@@ -74,14 +85,14 @@ def _within(part: Box, question: Question) -> Question:
 
 
 def lessons_of(engine: Engine, rows: Sequence[Row], asked: Sequence[list[Question]], label: str) -> Iterator[Lesson]:
-    """Each post's picture, and after some a close-up. They are the same every time, so that a cache has them."""
+    """Each post's picture, and after some their close-ups. They are the same every time, so that a cache has them."""
 
     def pictures() -> Iterator[tuple[int, PreparedImage, list[Question], Question | None]]:
         for number, ((row, prepared), own) in enumerate(
             zip(prepare_rows(engine.eyes, rows, label), asked, strict=True)
         ):
             yield number, prepared, [_within(Box(0, 0, *prepared.frame.size), question) for question in own], None
-            if closer := _close_up(prepared, own, random.Random(row["text"])):
+            for closer in _close_ups(prepared.frame.size, own, random.Random(row["text"])):
                 scale = prepared.picture.width / prepared.frame.size[0]
                 part = prepared.picture.crop(tuple(map(round, closer[0].scaled(scale, scale))))  # type: ignore[arg-type]
                 yield number, engine.eyes.prepare(part), [_within(closer[0], one) for one in own], _within(*closer)
