@@ -16,21 +16,19 @@ score() { mner score --model "$1" --corpus "$2" --data_dir "$DATA" --output "res
 pack() { python -m mner.scripts.pack_builtin "$@"; }
 
 train_grounder() { train grounder-owlvit owlvit && pack grounder runs/owlvit; }
-# The readers that ship went on for one epoch from those of release 0.1.0. FROM_SCRATCH=1 trains from the pretrained encoder.
+# train_reader NAME SHARE [flags]: one epoch from the weights in hub/builtin, which are then averaged with that share of the run.
+# FROM_SCRATCH=1 trains the whole recipe from the pretrained encoder.
 train_reader() {
-    local start=(--init_from "$1" --num_train_epochs 1 --load_best_model_at_end false)
-    [ -z "${FROM_SCRATCH:-}" ] || { start=(); local SHARE=1; }
-    train "$1" "$1" "${start[@]}" "${@:2}" && pack "$1" "runs/$1" --share "${SHARE:-1}"
+    local share=$2 start=(--init_from "$1" --num_train_epochs 1 --load_best_model_at_end false --seed 11)
+    [ -z "${FROM_SCRATCH:-}" ] || { start=(); share=1; }
+    train "$1" "$1" "${start[@]}" "${@:3}"
+    [ -z "${AVERAGE_WITH:-}" ] || git checkout "$AVERAGE_WITH" -- "hub/builtin/$1/weights.safetensors"
+    pack "$1" "runs/$1" --share "$share"
 }
-train_base() { train_reader base "${INT8[@]}"; }
-# The weights that ship had their first epoch without `picture_text`, and then this shorter one.
-teach_base_picture_text() {
-    train_reader base "${INT8[@]}" --corpus '[twitter2017, twitter2015, posts, tweets_labelled]' --seed 7 --sample_seed 3 \
-        --posts_from '{twitter2015: 2500, tweets_labelled: 1500}' --learning_rate 1.5e-4 --head_learning_rate 2e-4
-}
-train_small() { SHARE=0.5 train_reader small; }
-train_multilingual() { SHARE=0.4 train_reader multilingual "${INT8[@]}"; }
-train_large() { train_reader large "${INT8[@]}"; }
+train_base() { AVERAGE_WITH=8af5405 train_reader base 0.8 "${INT8[@]}"; }  # release 0.1.0
+train_small() { train_reader small 0.5; }
+train_multilingual() { train_reader multilingual 0.6 "${INT8[@]}"; }
+train_large() { train_reader large 1 "${INT8[@]}"; }
 train_open() { train open open && pack open runs/open; }
 train_linker() {
     train linker linker --picture_backend onnx-int8 && pack linker runs/linker
@@ -40,7 +38,7 @@ score_builtin() {
     for name in ${NAMES:-base small large}; do
         score "$name" twitter2017 "builtin/$name-twitter2017"
         score "$name" twitter2015 "builtin/$name-twitter2015"
-        [ "$name" = large ] || score "$name" posts "builtin/$name-posts" --no_images
+        score "$name" posts "builtin/$name-posts" --no_images
     done
 }
 
