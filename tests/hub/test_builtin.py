@@ -144,7 +144,7 @@ def test_a_first_run_says_what_it_downloads_in_one_line(monkeypatch, caplog):
 )
 def test_odd_characters_shift_no_offset(base, before):
     text = before + POST
-    found = base(text)
+    found = base(text, threshold=0.3)  # Chinese just before a name makes an English reader less sure of it
     assert names(found)[-2:] == FOUND
     assert all(entity["word"] == text[entity["start"] : entity["end"]] for entity in found)
 

@@ -34,7 +34,9 @@ def _captioned_by_others(case: Case, people: Sequence[Box], known: Sequence[Box]
         if could_be_name and not is_known and (at := _person_at(box, people)) is not None:
             captions[text.title()] = at
     texts = list(captions)[:MAX_CAPTIONS]
-    return {captions[text] for text, role in zip(texts, case.roles_of(texts), strict=True) if role == "person"}
+    # After a rank or a slip, as in "Cmdr Okafor", the reader may know only the last word for a person's name.
+    roles = zip(case.roles_of(texts), case.roles_of([text.split()[-1] for text in texts]), strict=True)
+    return {captions[text] for text, own in zip(texts, roles, strict=True) if "person" in own}
 
 
 def _propose(case: Case) -> Iterator[Candidate]:
