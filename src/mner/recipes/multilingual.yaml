@@ -1,12 +1,12 @@
 # The built-in `multilingual` model. Each run draws this many sentences of each language, by `sample_seed`.
 corpus:
-  [twitter2017, posts, posts, posts_written, conll2002_es, conll2002_nl, uner_pt, uner_zh, weibo_zh, stockmark_ja,
+  [twitter2017, posts, posts, tweets_labelled, conll2002_es, conll2002_nl, uner_pt, uner_zh, weibo_zh, stockmark_ja,
    klp_ko, aqmar_ar, multiconer_hi, wikineural_de, wikineural_fr, wikineural_it, wikineural_pl, wikineural_ru]
 posts_from:
-  {twitter2017: 1200, posts_written: 5500, conll2002_es: 600, conll2002_nl: 2000, uner_pt: 300, uner_zh: 400,
-   weibo_zh: 400, stockmark_ja: 400, klp_ko: 250, aqmar_ar: 600, multiconer_hi: 150, wikineural_de: 150,
+  {twitter2017: 1200, tweets_labelled: 1500, conll2002_es: 450, conll2002_nl: 1000, uner_pt: 300, uner_zh: 400,
+   weibo_zh: 250, stockmark_ja: 400, klp_ko: 250, aqmar_ar: 350, multiconer_hi: 150, wikineural_de: 150,
    wikineural_fr: 100, wikineural_it: 100, wikineural_pl: 150, wikineural_ru: 200}
-sample_seed: 3
+sample_seed: 2
 keep_out: [twitter2015]
 place_embedding: true
 particles: {leading: 在是的与和, trailing: 的在のでには}  # XLM-R's vocabulary joins these to common place names
