@@ -27,7 +27,7 @@ train_reader() {
 }
 train_base() { AVERAGE_WITH=8af5405 train_reader base 0.8 "${INT8[@]}"; }  # release 0.1.0
 train_small() { train_reader small 0.5; }
-train_multilingual() { train_reader multilingual 0.2 "${INT8[@]}" --threshold 0.45; }
+train_multilingual() { train_reader multilingual 0.4 "${INT8[@]}"; }
 train_large() { train_reader large 1 "${INT8[@]}"; }
 train_open() { train open open && pack open runs/open; }
 train_linker() {
@@ -59,7 +59,6 @@ score_auto() {
 
 score_boxes() {
     score base posts boxes/posts-test --cache_dir runs/cache --candidates --watch
-    score base posts boxes/posts-test-float32 --cache_dir runs/cache --dtype float32
 }
 score_logos() {
     score base logos27 boxes/logos27-test --cache_dir runs/cache --watch
