@@ -28,7 +28,7 @@ train_reader() {
 train_base() { AVERAGE_WITH=8af5405 train_reader base 0.8 "${INT8[@]}"; }  # release 0.1.0
 train_small() { train_reader small 0.5; }
 train_multilingual() { train_reader multilingual 0.7 "${INT8[@]}"; }
-train_large() { train_reader large 1 "${INT8[@]}"; }
+train_large() { train_reader large 0.7 "${INT8[@]}"; }
 train_open() { train open open && pack open runs/open; }
 train_linker() {
     train linker linker --picture_backend onnx-int8 && pack linker runs/linker

@@ -2,7 +2,7 @@
 corpus: [twitter2017, twitter2017, twitter2015, posts, posts, posts_written, tweets_labelled]
 teacher: large
 teacher_backend: onnx-int8
-posts_from: {posts_written: 6000, tweets_labelled: 1000, tweets_unlabelled: 9000}
+posts_from: {posts_written: 6000, tweets_labelled: 1000, tweets_unlabelled: 8000}
 sample_seed: 1
 picture_text: 2
 keep_out: [btc]
