@@ -22,10 +22,9 @@ train_reader() {
     local share=$2 start=(--init_from "$1" --num_train_epochs 1 --load_best_model_at_end false --seed 11)
     [ -z "${FROM_SCRATCH:-}" ] || { start=(); share=1; }
     train "$1" "$1" "${start[@]}" "${@:3}"
-    [ -z "${AVERAGE_WITH:-}" ] || git checkout "$AVERAGE_WITH" -- "hub/builtin/$1/weights.safetensors"
     pack "$1" "runs/$1" --share "$share"
 }
-train_base() { AVERAGE_WITH=8af5405 train_reader base 0.8 "${INT8[@]}"; }  # release 0.1.0
+train_base() { train_reader base 0.6 "${INT8[@]}"; }
 train_small() { train_reader small 0.5; }
 train_multilingual() { train_reader multilingual 0.7 "${INT8[@]}"; }
 train_large() { train_reader large 0.7 "${INT8[@]}"; }
@@ -59,7 +58,9 @@ score_auto() {
 
 score_boxes() {
     score base posts boxes/posts-test --cache_dir runs/cache --candidates --watch
+    score large posts boxes/posts-test-large --cache_dir runs/cache
 }
+score_dev_boxes() { score base posts boxes/posts-dev --split dev --cache_dir runs/cache; }
 score_logos() {
     score base logos27 boxes/logos27-test --cache_dir runs/cache --watch
     score base logos27 boxes/logos27-test-other-names --cache_dir runs/cache --other_names

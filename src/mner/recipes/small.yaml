@@ -1,12 +1,7 @@
 # The built-in `small` model. A corpus that is listed twice is read twice an epoch.
 corpus:
   [twitter2017, twitter2017, twitter2017, twitter2017, twitter2015, twitter2015, posts, posts, posts, posts,
-   posts_written, posts_written, tweets_labelled]
-teacher: base
-teacher_backend: onnx-int8
-unlabelled: [tweets_unlabelled, conll2003]
-posts_from: {tweets_unlabelled: 40000, conll2003: 5000}
-keep_out: [btc]
+   posts_written, posts_written, posts_written, tweets_labelled]
 restyle: 0.1
 encoder: sentence-transformers/all-MiniLM-L6-v2
 encoder_dropout: 0.0
@@ -17,9 +12,9 @@ max_span_width: 12
 reader_size: 192
 match_size: 96
 lora_rank: 64
-learning_rate: 7.0e-4
+learning_rate: 5.0e-4
 head_learning_rate: 5.0e-4
-per_device_train_batch_size: 64
+per_device_train_batch_size: 48
 num_train_epochs: 4
 eval_strategy: "no"
 save_strategy: steps
