@@ -6,7 +6,7 @@ import pytest
 from transformers import TrainingArguments
 
 import mner
-from mner.data.corpora.catalog import BUILDERS, load_corpus
+from mner.data.corpora.catalog import BUILDERS, FOLDER_NAMES, load_corpus
 from mner.scripts.train import parse_overrides
 from mner.training.recipe import load_recipe
 from mner.training.splits import make_splits
@@ -46,6 +46,7 @@ def test_every_recipe_takes_a_step(name, parts, twitter, flickr, checkpoint, tmp
         }
         for own in ("tweets_labelled", "posts_written"):
             monkeypatch.setitem(BUILDERS, own, BUILDERS["own"])
+        monkeypatch.delitem(FOLDER_NAMES, "tweets_labelled")  # its stand-in cannot share the unlabelled tweets' folder
         unlabelled = [run.unlabelled] if isinstance(run.unlabelled, str) else run.unlabelled
         for at, corpus in enumerate(dict.fromkeys(recipe.corpora + run.dev_corpus + unlabelled * bool(run.teacher))):
             write_corpus(tmp_path / "data", corpus, at)
